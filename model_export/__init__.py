@@ -1,0 +1,1 @@
+"""Data sets, synthesis, training and exporters. Needs the `train` extra."""

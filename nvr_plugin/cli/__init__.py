@@ -1,0 +1,1 @@
+"""The `nvr-plugin` command, one module a subcommand."""

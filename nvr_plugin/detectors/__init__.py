@@ -1,0 +1,1 @@
+"""The detectors, behind one interface and one registry."""

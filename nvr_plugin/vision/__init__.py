@@ -1,0 +1,1 @@
+"""Frames in, geometry out. Nothing here does I/O."""
