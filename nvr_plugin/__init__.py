@@ -1,0 +1,13 @@
+"""A person detector for fixed cameras.
+
+detector = nvr_plugin.open_detector("grid")
+people = detector.detect(frame, timestamp)
+people.xyxy, people.confidence, people.track_id, people.confirmed, people.anchor
+"""
+
+from nvr_plugin.detectors.base import Detector
+from nvr_plugin.detectors.registry import open_detector
+from nvr_plugin.detectors.results import People
+from nvr_plugin.errors import InputError
+
+__all__ = ["Detector", "InputError", "People", "open_detector"]

@@ -1,0 +1,54 @@
+"""What a detector has learned about its camera, as a file."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from nvr_plugin.detectors.settings import first_problem
+from nvr_plugin.errors import InputError
+from nvr_plugin.files import write_atomically
+from nvr_plugin.vision.frames import MAX_SIDE
+from nvr_plugin.vision.lens import LensName
+from nvr_plugin.vision.scale_map import POSITIONS, SIZES
+
+MAX_PROFILE_BYTES = 1_000_000
+
+_Side = Annotated[int, Field(ge=1, le=MAX_SIDE)]
+_Place = Annotated[float, Field(ge=-MAX_SIDE, le=2 * MAX_SIDE)]
+_Length = Annotated[float, Field(gt=0, le=4 * MAX_SIDE)]
+_Votes = Annotated[float, Field(ge=0, le=1e12)]
+_VoteRow = Annotated[list[_Votes], Field(min_length=POSITIONS, max_length=POSITIONS)]
+
+
+class SavedTrack(BaseModel):
+    """A confirmed person. The box is centre, size and clockwise turn in radians."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    id: int = Field(ge=1, lt=2**62)
+    box: tuple[_Place, _Place, _Length, _Length, float]
+    score: float = Field(ge=0, le=1)
+
+
+class Profile(BaseModel):
+    format_version: Literal[1]
+    lens: LensName
+    frame_size: tuple[_Side, _Side]
+    votes: list[_VoteRow] = Field(min_length=SIZES, max_length=SIZES)
+    tracks: list[SavedTrack] = []
+
+
+def read_profile(path: Path) -> Profile:
+    try:
+        if path.stat().st_size > MAX_PROFILE_BYTES:
+            raise InputError(f"{path} is not a profile: it is over 1 MB")
+        return Profile.model_validate_json(path.read_text("utf-8-sig", errors="replace"))
+    except OSError as error:
+        raise InputError(f"cannot read the profile {path}: {error.strerror}") from None
+    except ValidationError as error:
+        raise InputError(f"the profile {path} is damaged: {first_problem(error)}") from None
+
+
+def write_profile(profile: Profile, path: Path) -> None:
+    write_atomically(path, profile.model_dump_json().encode())

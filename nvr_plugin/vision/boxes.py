@@ -1,0 +1,119 @@
+"""The one box convention inside the detector. A frame has few boxes, so plain floats are fastest."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from nvr_plugin.vision.frames import Floats, Size
+
+
+class Box(NamedTuple):
+    """A centre and a size in frame pixels, turned clockwise by `angle` radians."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+    angle: float = 0.0
+
+    @classmethod
+    def from_corners(cls, left: float, top: float, right: float, bottom: float) -> Box:
+        return cls((left + right) / 2, (top + bottom) / 2, right - left, bottom - top)
+
+    @property
+    def size(self) -> float:
+        """The longer side, so that someone lying is as large as when standing."""
+        return max(self.width, self.height)
+
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    def corners(self) -> tuple[float, float, float, float]:
+        """Left, top, right and bottom of the upright hull."""
+        x, y, width, height, angle = self
+        if angle:
+            cos, sin = abs(math.cos(angle)), abs(math.sin(angle))
+            width, height = width * cos + height * sin, width * sin + height * cos
+        return x - width / 2, y - height / 2, x + width / 2, y + height / 2
+
+    def point(self, right: float, down: float) -> tuple[float, float]:
+        """The frame position of an offset from the centre, along the box's own axes."""
+        cos, sin = math.cos(self.angle), math.sin(self.angle)
+        return self.x + right * cos - down * sin, self.y + right * sin + down * cos
+
+    def grown(self, margin: float) -> Box:
+        return Box(self.x, self.y, self.width + 2 * margin, self.height + 2 * margin, self.angle)
+
+    def scaled(self, across: float, down: float) -> Box:
+        x, y, width, height, angle = self
+        return Box(x * across, y * down, width * across, height * down, angle)
+
+    def clipped(self, size: Size) -> Box:
+        """The part inside the frame. A turned box is left whole."""
+        left, top, right, bottom = self.corners()
+        if self.angle or (left >= 0 and top >= 0 and right <= size[0] and bottom <= size[1]):
+            return self
+        left, top = min(max(left, 0), size[0]), min(max(top, 0), size[1])
+        return Box.from_corners(
+            left, top, max(min(right, size[0]), left), max(min(bottom, size[1]), top)
+        )
+
+
+class Sighting(NamedTuple):
+    """One look's opinion that a box holds a person."""
+
+    box: Box
+    score: float
+
+
+def shared_area(first: Box, second: Box) -> float:
+    """The overlap of two boxes, taking both as turned like the first (neighbours nearly are)."""
+    x, y, width, height, angle = first
+    other_x, other_y, other_width, other_height, _ = second
+    right, down = other_x - x, other_y - y
+    if angle:
+        cos, sin = math.cos(angle), math.sin(angle)
+        right, down = right * cos + down * sin, down * cos - right * sin
+    across = (width + other_width) / 2 - abs(right)
+    if across <= 0:
+        return 0.0
+    along = (height + other_height) / 2 - abs(down)
+    if along <= 0:
+        return 0.0
+    return min(across, width, other_width) * min(along, height, other_height)
+
+
+def iou(first: Box, second: Box) -> float:
+    shared = shared_area(first, second)
+    return shared and shared / (first.area + second.area - shared)
+
+
+def same_person(first: Box, second: Box, max_iou: float, max_inside: float) -> bool:
+    shared = shared_area(first, second)
+    if not shared:
+        return False
+    one, other = first.area, second.area
+    return shared > max_iou * (one + other - shared) or shared > max_inside * min(one, other)
+
+
+def merge(
+    sightings: Iterable[Sighting], max_iou: float = 0.45, max_inside: float = 1.0
+) -> list[Sighting]:
+    """Keep the best sighting of each person, best first.
+
+    Two boxes are one person above `max_iou`, or when over `max_inside` of one is in the other.
+    """
+    kept: list[Sighting] = []
+    for sighting in sorted(sightings, key=lambda each: -each.score):
+        if not any(same_person(each.box, sighting.box, max_iou, max_inside) for each in kept):
+            kept.append(sighting)
+    return kept
+
+
+def corner_array(boxes: Iterable[Box]) -> Floats:
+    return np.array([box.corners() for box in boxes], np.float32).reshape(-1, 4)

@@ -1,0 +1,65 @@
+"""What counts as a frame, and its grey pyramid."""
+
+import math
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from nvr_plugin.errors import InputError
+
+Picture = NDArray[np.uint8]
+Floats = NDArray[np.float32]
+Size = tuple[int, int]  # width, height
+
+MAX_SIDE = 8192
+_FULL_RANGE = np.clip(np.rint((np.arange(256) - 16) * 255 / 219), 0, 255).astype(np.uint8)
+
+
+def full_range(luma: Picture) -> Picture:
+    """Stretch video luma (16 to 235) to the grey that a BGR frame gives (0 to 255)."""
+    return cv2.LUT(luma, _FULL_RANGE)
+
+
+def check_frame(frame: Any) -> None:
+    """Refuse anything but a grey or BGR picture of a workable size."""
+    if not isinstance(frame, np.ndarray):
+        raise InputError(f"a frame must be a NumPy array, not {type(frame).__name__}")
+    if frame.dtype != np.uint8:
+        raise InputError(f"a frame must be uint8, not {frame.dtype}")
+    if frame.ndim < 2 or frame.shape[2:] not in ((), (1,), (3,)) or frame.size == 0:
+        raise InputError(f"a frame must be (height, width) grey or BGR, not {frame.shape}")
+    if max(frame.shape) > MAX_SIDE:
+        height, width = frame.shape[:2]
+        raise InputError(f"the frame is {width}x{height}; the limit is {MAX_SIDE} pixels a side")
+
+
+def smallest_person_px(size: Size) -> float:
+    """The height from which people are looked for."""
+    return max(20.0, size[1] / 24)
+
+
+class Pyramid:
+    """A frame in grey, halved as often as asked, so that shrinking never aliases."""
+
+    def __init__(self, frame: Picture) -> None:
+        self.size: Size = frame.shape[1], frame.shape[0]
+        if frame.shape[2:] == (3,):
+            self._levels = [cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)]
+        else:
+            self._levels = [np.ascontiguousarray(frame).reshape(frame.shape[:2])]
+
+    def level_for(self, step: float) -> tuple[Picture, int]:
+        """The level to sample every `step` frame pixels from, and how much it is shrunk."""
+        wanted = max(0, math.floor(math.log2(step) + 0.25))
+        while len(self._levels) <= wanted and min(self._levels[-1].shape) > 1:
+            last = self._levels[-1]
+            height, width = last.shape[0] // 2, last.shape[1] // 2
+            even = last[: height * 2, : width * 2]  # an exact half takes OpenCV's fast path
+            self._levels.append(cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA))
+        index = min(wanted, len(self._levels) - 1)
+        return self._levels[index], 1 << index
+
+    def resized(self, size: Size) -> Picture:
+        return cv2.resize(self.level_for(self.size[0] / size[0])[0], size)

@@ -1,0 +1,97 @@
+"""How a lens shows a standing person: which way is up, where the feet are, and how far away."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+import cv2
+import numpy as np
+
+from nvr_plugin.vision.boxes import Box
+from nvr_plugin.vision.frames import Picture, Size
+
+LensName = Literal["perspective", "fisheye"]
+
+_DARK_RIM_GREY = 24
+_OVERHEAD_RADIUS = 0.3  # nearer to the centre than this, the body hides the feet
+
+
+class Lens(Protocol):
+    def angle_at(self, x: float, y: float) -> float:
+        """How far a standing person is turned here, clockwise in radians."""
+
+    def anchor(self, box: Box) -> tuple[float, float]:
+        """Where the person in `box` stands."""
+
+    def position(self, x: float, y: float) -> float:
+        """The place, from 0 to 1, on the axis along which people's size changes."""
+
+    def span(self, box: Box) -> tuple[float, float]:
+        """The least and greatest `position` that a box reaches."""
+
+
+@dataclass(frozen=True)
+class Perspective:
+    height: int
+
+    def angle_at(self, x: float, y: float) -> float:
+        return 0.0
+
+    def anchor(self, box: Box) -> tuple[float, float]:
+        return box.x, box.y + box.height / 2
+
+    def position(self, x: float, y: float) -> float:
+        return y / self.height
+
+    def span(self, box: Box) -> tuple[float, float]:
+        return (box.y - box.height / 2) / self.height, (box.y + box.height / 2) / self.height
+
+
+@dataclass(frozen=True)
+class Fisheye:
+    """A lens that looks straight down. Heads point away from the centre of its circle."""
+
+    x: float
+    y: float
+    radius: float
+
+    def angle_at(self, x: float, y: float) -> float:
+        return math.atan2(x - self.x, self.y - y)
+
+    def anchor(self, box: Box) -> tuple[float, float]:
+        slant = min(1.0, self.position(box.x, box.y) / _OVERHEAD_RADIUS)
+        return box.point(0, slant * box.height / 2)
+
+    def position(self, x: float, y: float) -> float:
+        return math.hypot(x - self.x, y - self.y) / self.radius
+
+    def span(self, box: Box) -> tuple[float, float]:
+        middle, reach = self.position(box.x, box.y), box.size / 2 / self.radius
+        return middle - reach, middle + reach
+
+
+def find_circle(small: Picture, size: Size) -> Fisheye:
+    """Fit the image circle to the edge of its dark surround, which the frame may crop.
+
+    Without a surround, or in the dark, the circle is taken as centred and reaching the corners.
+    """
+    whole = Fisheye(size[0] / 2, size[1] / 2, math.hypot(*size) / 2)
+    lit = (small > _DARK_RIM_GREY).astype(np.uint8)
+    lit = cv2.morphologyEx(lit, cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))  # drops captions
+    if lit.mean() < 0.25:
+        return whole
+    outline = np.zeros_like(lit)
+    cv2.polylines(outline, [cv2.convexHull(cv2.findNonZero(lit))], True, 1)
+    rim = np.argwhere(outline[2:-2, 2:-2])[:, ::-1] + 2.5
+    if len(rim) < min(small.shape) / 2:
+        return whole
+    for _ in range(3):  # dark furniture dents the rim, so refit without the worst points
+        terms = np.column_stack([2 * rim, np.ones(len(rim))])
+        x, y, rest = np.linalg.lstsq(terms, (rim**2).sum(axis=1), rcond=None)[0]
+        radius = math.sqrt(max(rest + x * x + y * y, 0))
+        errors = np.abs(np.hypot(rim[:, 0] - x, rim[:, 1] - y) - radius)
+        rim = rim[errors <= np.quantile(errors, 0.8)]
+    zoom = size[0] / small.shape[1]
+    found = Fisheye(float(x * zoom), float(y * zoom), radius * zoom)
+    plausible = whole.position(found.x, found.y) < 0.4 and 0.3 < found.radius / whole.radius < 1.2
+    return found if plausible else whole

@@ -1,0 +1,56 @@
+"""One frame as the detectors see it, and the patches that they cut from it."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from nvr_plugin.vision.background import NEUTRAL, Background
+from nvr_plugin.vision.boxes import Box
+from nvr_plugin.vision.frames import Picture, Pyramid, Size
+from nvr_plugin.vision.lens import Lens
+
+
+@dataclass
+class Scene:
+    """A frame with its lens and background. A still picture has no background."""
+
+    frame: Picture
+    pyramid: Pyramid
+    lens: Lens
+    background: Background | None = None
+    _difference: Picture | None = None
+
+    @property
+    def size(self) -> Size:
+        return self.pyramid.size
+
+    def grey_patch(self, window: Box, size: Size) -> Picture:
+        """The grey picture inside `window`, turned upright and resized."""
+        level, shrink = self.pyramid.level_for(math.sqrt(window.area / (size[0] * size[1])))
+        return sample(level, window, size, 1 / shrink, 1 / shrink)
+
+    def difference_patch(self, window: Box, size: Size) -> Picture:
+        """The same patch of the difference from the background."""
+        if self.background is None:
+            return np.full(size[::-1], NEUTRAL, np.uint8)
+        if self._difference is None:
+            self._difference = self.background.difference()
+        height, width = self._difference.shape
+        return sample(self._difference, window, size, width / self.size[0], height / self.size[1])
+
+
+def sample(picture: Picture, window: Box, size: Size, across: float, down: float) -> Picture:
+    """Cut `window` from a picture that has `across` and `down` pixels per frame pixel."""
+    step_x, step_y = window.width / size[0], window.height / size[1]
+    cos, sin = math.cos(window.angle), math.sin(window.angle)
+    first_x, first_y = window.point((step_x - window.width) / 2, (step_y - window.height) / 2)
+    to_picture = np.array(
+        (
+            (step_x * cos * across, -step_y * sin * across, first_x * across - 0.5),
+            (step_x * sin * down, step_y * cos * down, first_y * down - 0.5),
+        )
+    )
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(picture, to_picture, size, flags=flags, borderValue=(NEUTRAL,) * 3)
