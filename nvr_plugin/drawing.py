@@ -1,0 +1,58 @@
+"""Boxes and labels on pictures."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from nvr_plugin.detectors.results import People
+
+Colour = tuple[int, int, int]  # BGR
+
+CONFIRMED: Colour = (80, 220, 60)
+UNCONFIRMED: Colour = (0, 200, 255)
+_FONT = cv2.FONT_HERSHEY_SIMPLEX
+
+
+def canvas_of(picture: np.ndarray) -> np.ndarray:
+    """A BGR copy to draw on."""
+    return cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR) if picture.ndim == 2 else picture.copy()
+
+
+def annotate(picture: np.ndarray, people: People) -> np.ndarray:
+    """A copy with each person's outline, track and score: green once the track is confirmed."""
+    canvas = canvas_of(picture)
+    for (x, y, width, height, degrees), track_id, score, confirmed in zip(
+        people.rotated.tolist(), people.track_id, people.confidence, people.confirmed, strict=True
+    ):
+        corners = cv2.boxPoints(((x, y), (width, height), degrees))
+        colour = CONFIRMED if confirmed else UNCONFIRMED
+        draw_outline(canvas, corners, colour, f"#{track_id} {score:.2f}")
+    return canvas
+
+
+def draw_boxes(
+    canvas: np.ndarray, xyxy: np.ndarray, colour: Colour, labels: Sequence[str] = ()
+) -> None:
+    for index, (left, top, right, bottom) in enumerate(xyxy):
+        corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
+        draw_outline(canvas, corners, colour, labels[index] if labels else "")
+
+
+def draw_outline(canvas: np.ndarray, corners: np.ndarray, colour: Colour, label: str = "") -> None:
+    """A closed outline through `corners` (N, 2, in pixels), with its label above it."""
+    points = np.round(corners).astype(np.int32)
+    thickness = max(1, round(min(canvas.shape[:2]) / 300))
+    cv2.polylines(canvas, [points], True, colour, thickness, cv2.LINE_AA)
+    if label:
+        _draw_label(canvas, label, *points.min(axis=0).tolist(), colour=colour)
+
+
+def _draw_label(canvas: np.ndarray, text: str, left: int, bottom: int, *, colour: Colour) -> None:
+    scale = max(0.35, min(canvas.shape[:2]) / 1300)
+    (width, height), descent = cv2.getTextSize(text, _FONT, scale, 1)
+    left = max(0, min(left, canvas.shape[1] - width))
+    bottom = max(bottom, height + descent)
+    cv2.rectangle(canvas, (left, bottom - height - descent), (left + width, bottom), colour, -1)
+    origin = (left, bottom - descent // 2 - 1)
+    cv2.putText(canvas, text, origin, _FONT, scale, (0, 0, 0), 1, cv2.LINE_AA)
