@@ -1,0 +1,95 @@
+"""`nvr-plugin detect`: a video file in, boxes out."""
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+import click
+
+from nvr_plugin import open_detector
+from nvr_plugin.cli.options import PATH, check_outputs, detector_options, given
+from nvr_plugin.cli.playback import FrameResult, detect_in_video
+from nvr_plugin.errors import InputError
+from nvr_plugin.files import replacing
+from nvr_plugin.video import VideoFile
+
+FORMAT_VERSION = 1
+
+
+def json_line(result: FrameResult) -> str:
+    people = result.people
+    record = {
+        "format_version": FORMAT_VERSION,
+        "frame": result.number,
+        "time": round(result.seconds, 3),
+        "width": result.width,
+        "height": result.height,
+        "people": [
+            {
+                "box": [round(side, 1) for side in people.xyxy[index].tolist()],
+                "score": round(float(people.confidence[index]), 3),
+                "track_id": int(people.track_id[index]),
+                "confirmed": bool(people.confirmed[index]),
+                "anchor": [round(place, 1) for place in people.anchor[index].tolist()],
+            }
+            for index in range(len(people))
+        ],
+    }
+    return json.dumps(record) + "\n"
+
+
+def mot_lines(result: FrameResult) -> str:
+    people = result.people
+    return "".join(
+        f"{result.number},{track_id},{left:.1f},{top:.1f},{right - left:.1f},{bottom - top:.1f},"
+        f"{score:.3f},-1,-1,-1\n"
+        for (left, top, right, bottom), track_id, score in zip(
+            people.xyxy, people.track_id, people.confidence, strict=True
+        )
+    )
+
+
+FORMATS = {"jsonl": json_line, "mot": mot_lines}
+
+
+@contextmanager
+def _open_output(path: Path | None) -> Iterator[TextIO]:
+    if path is None:
+        yield sys.stdout
+        return
+    with replacing(path) as partial, partial.open("w", encoding="utf-8") as file:
+        yield file
+
+
+@click.command()
+@click.argument("video", type=PATH)
+@click.option("--output", "-o", type=PATH, help="Write the boxes here, not to standard output.")
+@click.option("--format", "format_name", type=click.Choice(list(FORMATS)), default="jsonl")
+@click.option("--annotate", type=PATH, help="Write an MP4 video with the boxes drawn in.")
+@click.option("--lens", help="perspective (the default) or fisheye.")
+@click.option("--min-score", type=float, help="Leave out boxes under this score; 0.5 by default.")
+@click.option("--mask", "masks", multiple=True, help="Ignore a polygon: x,y,x,y,... in fractions.")
+@detector_options
+def command(
+    video: Path, output: Path | None, format_name: str, annotate: Path | None, **settings: Any
+) -> None:
+    """Find the people in a video file."""
+    check_outputs([output, annotate], [video, settings["model"], settings["profile"]])
+    if annotate and annotate.suffix.lower() != ".mp4":
+        raise InputError(f"the annotated video is MP4, so {annotate} must end in .mp4")
+    render = FORMATS[format_name]
+    with VideoFile(video) as source:
+        detector = open_detector(**given(settings))
+        with _open_output(output) as file:
+            broken = detect_in_video(
+                source,
+                detector,
+                lambda result: print(render(result), end="", file=file, flush=True),
+                annotate,
+                show_progress=not file.isatty(),
+            )
+    if broken:
+        raise InputError(f"{broken}. The results up to there were written")
