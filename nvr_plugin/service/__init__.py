@@ -1,0 +1,1 @@
+"""The long-running service: streams in, MQTT and a live page out."""

@@ -1,0 +1,172 @@
+"""Announces each camera to Home Assistant as a device, and withdraws what is gone."""
+
+from collections.abc import Collection, Mapping
+from importlib.metadata import version
+from typing import Any
+
+from paho.mqtt.client import MQTTMessage
+from pydantic import BaseModel, ValidationError
+
+from nvr_plugin.config import safe_id
+from nvr_plugin.service.outbox import Outbox
+from nvr_plugin.service.publishers import MqttPublisher
+from nvr_plugin.service.settings import CameraConfig
+from nvr_plugin.service.topics import ONLINE, CameraTopics, Topics
+
+Component = dict[str, Any]
+_ORIGIN = "nvr-plugin"
+_DIAGNOSTICS = {
+    "detection_fps": ("Detection rate", "fps", "measurement"),
+    "detection_ms": ("Detection time", "ms", "measurement"),
+    "frames_skipped": ("Frames skipped", None, "total_increasing"),
+    "reconnects": ("Reconnects", None, "total_increasing"),
+}
+
+
+def device_id(topics: Topics, camera: str) -> str:
+    """The same on every shard, so that a camera that moves keeps its history."""
+    return f"{safe_id(topics.prefix)}-{safe_id(camera)}"
+
+
+def describe_device(topics: Topics, name: str, camera: CameraConfig) -> dict[str, Any]:
+    own = topics.camera(name)
+    components = _components(own, camera)
+    for key, component in components.items():
+        component["unique_id"] = f"{device_id(topics, name)}-{key}"
+        component["default_entity_id"] = f"{component['platform']}.{safe_id(name)}_{key}"
+    return {
+        "device": {"identifiers": [device_id(topics, name)], "name": name, "model": _ORIGIN},
+        "origin": {"name": _ORIGIN, "sw_version": version("nvr-plugin")},
+        "availability": [{"topic": topics.available}, {"topic": own.available}],
+        "availability_mode": "all",
+        "components": components,
+    }
+
+
+def _components(topics: CameraTopics, camera: CameraConfig) -> dict[str, Component]:
+    components = _presence("person", "Person", topics.person)
+    for zone in camera.zones:
+        key = f"zone_{safe_id(zone)}_person"
+        components |= _presence(key, f"{zone} person", topics.zone_person(zone))
+    components["detect"] = {
+        "platform": "switch",
+        "name": "Detect",
+        "command_topic": topics.detect_set,
+        "state_topic": topics.detect_state,
+        "entity_category": "config",
+    }
+    if camera.snapshots:
+        components["snapshot"] = {
+            "platform": "image",
+            "name": "Snapshot",
+            "image_topic": topics.snapshot,
+            "content_type": "image/jpeg",
+        }
+    for key, (name, unit, state_class) in _DIAGNOSTICS.items():
+        components[key] = {
+            "platform": "sensor",
+            "name": name,
+            "state_topic": topics.diagnostics,
+            "value_template": f"{{{{ value_json.{key} }}}}",
+            "state_class": state_class,
+            "entity_category": "diagnostic",
+        } | ({"unit_of_measurement": unit} if unit else {})
+    return components
+
+
+def _presence(key: str, name: str, topic: str) -> dict[str, Component]:
+    return {
+        key: {
+            "platform": "binary_sensor",
+            "name": name,
+            "device_class": "occupancy",
+            "state_topic": topic,
+            "value_template": "{{ 'ON' if value | int(0) > 0 else 'OFF' }}",
+        },
+        f"{key}_count": {
+            "platform": "sensor",
+            "name": f"{name} count",
+            "state_topic": topic,
+            "state_class": "measurement",
+            "icon": "mdi:account-multiple",
+        },
+    }
+
+
+class _EarlierComponent(BaseModel):
+    platform: str
+    state_topic: str = ""
+
+
+class _EarlierDevice(BaseModel):
+    """What we need of a retained announcement, which anyone may have written."""
+
+    origin: dict[str, str]
+    availability: list[dict[str, str]]
+    components: dict[str, _EarlierComponent]
+
+
+class Discovery:
+    """Finds what this instance announced before in the broker's retained messages."""
+
+    def __init__(self, outbox: Outbox, topics: Topics, prefix: str) -> None:
+        self._outbox = outbox
+        self._topics = topics
+        self._prefix = prefix
+        self._devices: dict[str, dict[str, Any]] = {}
+        self._elsewhere: set[str] = set()
+
+    def announce(
+        self, publisher: MqttPublisher, cameras: Mapping[str, CameraConfig], others: Collection[str]
+    ) -> None:
+        """`others` are cameras that other shards run: theirs to announce, not ours to clear."""
+        for name, camera in cameras.items():
+            self._devices[self._topic(name)] = describe_device(self._topics, name, camera)
+        for topic, device in self._devices.items():
+            self._outbox.set_state(topic, device)
+        self._elsewhere = {self._topic(name) for name in others}
+
+        def on_status(message: MQTTMessage) -> None:
+            if message.payload == ONLINE.encode() and not message.retain:
+                publisher.republish()
+
+        publisher.subscribe(f"{self._prefix}/status", on_status)
+        publisher.subscribe(f"{self._prefix}/device/+/config", self._tidy)
+
+    def _topic(self, camera: str) -> str:
+        return f"{self._prefix}/device/{device_id(self._topics, camera)}/config"
+
+    def _tidy(self, message: MQTTMessage) -> None:
+        if not message.retain or message.topic in self._elsewhere:
+            return
+        try:
+            earlier = _EarlierDevice.model_validate_json(message.payload)
+        except ValidationError:
+            return
+        if earlier.origin.get("name") != _ORIGIN:
+            return
+        if device := self._devices.get(message.topic):
+            self._remove_components(message.topic, device, earlier)
+        elif earlier.availability[:1] == [{"topic": self._topics.available}]:
+            self._outbox.send(message.topic, "", retain=True)
+            self._clear([entry.get("topic", "") for entry in earlier.availability[1:]])
+            self._clear([component.state_topic for component in earlier.components.values()])
+
+    def _remove_components(
+        self, topic: str, device: dict[str, Any], earlier: _EarlierDevice
+    ) -> None:
+        gone = {
+            key: old for key, old in earlier.components.items() if key not in device["components"]
+        }
+        if not gone:
+            return
+        # Home Assistant removes a component only when told of it with nothing but its platform.
+        bare = {key: {"platform": old.platform} for key, old in gone.items()}
+        self._outbox.send(topic, device | {"components": device["components"] | bare})
+        self._outbox.send(topic, device)
+        self._clear([old.state_topic for old in gone.values()])
+
+    def _clear(self, topics: list[str]) -> None:
+        for topic in dict.fromkeys(topics):
+            if topic.startswith(f"{self._topics.prefix}/") and not {"+", "#"} & set(topic):
+                self._outbox.send(topic, "", retain=True)

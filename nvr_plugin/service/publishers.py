@@ -1,0 +1,215 @@
+"""Empties the outbox, into an MQTT broker or onto standard output."""
+
+import base64
+import json
+import logging
+import secrets
+import socket
+import ssl
+import threading
+from collections.abc import Callable
+from queue import SimpleQueue
+from typing import Any
+
+from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.reasoncodes import ReasonCode
+
+from nvr_plugin.errors import InputError
+from nvr_plugin.service.outbox import Message, Outbox, Payload
+from nvr_plugin.service.retry import Backoff
+from nvr_plugin.service.settings import MqttConfig, reveal
+from nvr_plugin.service.topics import OFFLINE, Topics
+
+logger = logging.getLogger(__name__)
+
+KEEPALIVE_SECONDS = 10
+_EVENTS_IN_FLIGHT = 20
+_FLUSH_SECONDS = 3.0
+
+Handler = Callable[[MQTTMessage], None]
+
+
+class Publisher(threading.Thread):
+    def __init__(self, outbox: Outbox, topics: Topics) -> None:
+        super().__init__(name="publisher", daemon=True)
+        self.connected = False
+        self._outbox = outbox
+        self._topics = topics
+        self._closing = threading.Event()
+
+    def close(self) -> None:
+        """Send what is left, for a few seconds at most."""
+        self._closing.set()
+        self._outbox.changed.set()
+        self.join(_FLUSH_SECONDS)
+
+    def _wait_for_work(self) -> bool:
+        """Whether `close` was called. Asked before the outbox is read, so nothing is left in it."""
+        self._outbox.changed.wait()
+        self._outbox.changed.clear()
+        return self._closing.is_set()
+
+
+class Printer(Publisher):
+    """One JSON line a message."""
+
+    def run(self) -> None:
+        self.connected, closing = True, False
+        try:
+            while not closing:
+                closing = self._wait_for_work()
+                messages, events = self._outbox.take()
+                for message in messages:
+                    _print(message.topic, message.payload)
+                for number, event in events:
+                    _print(self._topics.events, event)
+                    self._outbox.acknowledge(number)
+        except BrokenPipeError:
+            logger.info("standard output was closed")
+
+
+def _print(topic: str, payload: Payload) -> None:
+    shown = base64.b64encode(payload).decode() if isinstance(payload, bytes) else payload
+    print(json.dumps({"topic": topic, "payload": shown}), flush=True)
+
+
+def tls_context(config: MqttConfig) -> ssl.SSLContext | None:
+    if not config.tls:
+        return None
+    try:
+        context = ssl.create_default_context(cafile=config.ca_file)
+        if config.cert_file:
+            context.load_cert_chain(config.cert_file, config.key_file, password="")
+    except OSError as error:
+        files = ", ".join(str(f) for f in (config.ca_file, config.cert_file, config.key_file) if f)
+        raise InputError(f"mqtt: cannot load {files}: {error.strerror}") from None
+    return context
+
+
+class MqttPublisher(Publisher):
+    """Each connection gets a new client, so that only the outbox decides what is sent again."""
+
+    def __init__(self, outbox: Outbox, topics: Topics, config: MqttConfig) -> None:
+        super().__init__(outbox, topics)
+        self._config = config
+        self._address = (config.host, config.effective_port)
+        self._tls = tls_context(config)
+        self._client_id = f"nvr-plugin-{secrets.token_hex(6)}"
+        self._handlers: dict[str, Handler] = {}
+        self._backoff = Backoff()
+        self.subscribe(topics.available, self._correct_availability)
+
+    def subscribe(self, topic_filter: str, handler: Handler) -> None:
+        """Call before `start`. Handlers run on the network thread, and must not block."""
+        self._handlers[topic_filter] = handler
+
+    def republish(self) -> None:
+        self._outbox.start_over(last_topic=self._topics.available)
+
+    def run(self) -> None:
+        while True:
+            try:
+                self._serve_connection()
+                return
+            except OSError as error:
+                logger.warning("MQTT broker %s:%d: %s; trying again", *self._address, error)
+            if self._closing.wait(self._backoff.next_seconds()):
+                return
+
+    def _correct_availability(self, message: MQTTMessage) -> None:
+        # The will of a crashed predecessor can arrive long after we have said `online`.
+        if message.payload == OFFLINE.encode() and not message.retain:
+            self._outbox.contradict(message.topic, OFFLINE)
+
+    def _serve_connection(self) -> None:
+        connection = _Connection(self._client_id, self._outbox.changed)
+        client = connection.client
+        if self._config.username is not None:
+            client.username_pw_set(self._config.username, reveal(self._config.password) or None)
+        if self._tls:
+            client.tls_set_context(self._tls)
+        client.will_set(self._topics.available, OFFLINE, qos=1, retain=True)
+        for topic_filter, handler in self._handlers.items():
+            client.message_callback_add(topic_filter, _as_callback(handler))
+        try:
+            connection.open(*self._address)
+            self.connected = True
+            self._backoff.reset()
+            logger.info("connected to the MQTT broker %s:%d", *self._address)
+            self.republish()
+            client.subscribe([(topic_filter, 0) for topic_filter in self._handlers])
+            self._pump(connection)
+        finally:
+            self.connected = False
+            connection.close()
+
+    def _pump(self, connection: "_Connection") -> None:
+        in_flight: dict[int, int] = {}
+        while True:
+            closing = self._wait_for_work()
+            connection.check()
+            while not connection.sent.empty():
+                if (number := in_flight.pop(connection.sent.get(), None)) is not None:
+                    self._outbox.acknowledge(number)
+            messages, events = self._outbox.take(0 if in_flight else _EVENTS_IN_FLIGHT)
+            for message in messages:
+                connection.publish(message, qos=0)
+            for number, event in events:
+                in_flight[connection.publish(Message(self._topics.events, event), qos=1)] = number
+            if closing and not in_flight:
+                return
+
+
+def _as_callback(handler: Handler) -> Callable[[Client, Any, MQTTMessage], None]:
+    return lambda _client, _userdata, message: handler(message)
+
+
+class _Connection:
+    """A paho client whose callbacks only take notes, and wake the thread that publishes."""
+
+    def __init__(self, client_id: str, wake: threading.Event) -> None:
+        self.sent: SimpleQueue[int] = SimpleQueue()
+        self._wake = wake
+        self._answered = threading.Event()
+        self._failure: str | None = None
+        self.client = Client(CallbackAPIVersion.VERSION2, client_id, reconnect_on_failure=False)
+        self.client.on_connect = self._on_connect
+        self.client.on_disconnect = self._on_disconnect
+        self.client.on_publish = self._on_publish
+
+    def open(self, host: str, port: int) -> None:
+        self.client.connect(host, port, KEEPALIVE_SECONDS)
+        if isinstance(link := self.client.socket(), socket.socket):
+            link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.client.loop_start()
+        if not self._answered.wait(KEEPALIVE_SECONDS):
+            raise TimeoutError("no answer")
+        self.check()
+
+    def check(self) -> None:
+        if self._failure:
+            raise ConnectionError(self._failure)
+
+    def publish(self, message: Message, qos: int) -> int:
+        topic, payload, retain = message
+        encoded = json.dumps(payload) if isinstance(payload, dict) else payload
+        return self.client.publish(topic, encoded, qos, retain).mid
+
+    def close(self) -> None:
+        self.client.disconnect()
+        self.client.loop_stop()
+
+    def _on_connect(self, _c: Client, _u: Any, _flags: Any, reason: ReasonCode, _p: Any) -> None:
+        if reason.is_failure:
+            self._failure = f"refused ({reason})"
+        self._answered.set()
+
+    def _on_disconnect(self, *_: Any) -> None:
+        self._failure = self._failure or "the connection was closed"
+        self._answered.set()
+        self._wake.set()
+
+    def _on_publish(self, _c: Client, _u: Any, mid: int, _reason: ReasonCode, _p: Any) -> None:
+        self.sent.put(mid)
+        self._wake.set()

@@ -1,0 +1,223 @@
+"""The configuration file of `nvr-plugin run`."""
+
+import hashlib
+import ipaddress
+import re
+from pathlib import Path
+from typing import Annotated, Literal, Self
+from urllib.parse import quote, unquote, urlsplit
+
+from pydantic import Field, SecretStr, ValidationInfo, field_validator, model_validator
+
+from nvr_plugin.config import (
+    CameraSettings,
+    CamerasFile,
+    ConfigPath,
+    Section,
+    beside_config,
+    check_names,
+    safe_id,
+)
+from nvr_plugin.detectors.settings import Polygon
+
+Port = Annotated[int, Field(ge=1, le=65535)]
+_SCHEMES = ("rtsp", "rtsps", "http", "https")
+_USE_KEYS = "if the password holds # / ? [ or ], give it with the keys username and password"
+
+
+class CameraDefaults(CameraSettings):
+    """Settings that may be given once for all cameras."""
+
+    username: str | None = Field(None, description="Added to the source's URL, encoded for you.")
+    password: SecretStr | None = Field(None, description="As typed, not percent-encoded.")
+    transport: Literal["tcp", "udp"] = Field("tcp", description="How RTSP carries the video.")
+    fps: float = Field(
+        5, gt=0, le=60, description="Detections a second. More reacts sooner and costs more CPU."
+    )
+    timeout_seconds: float = Field(
+        10, ge=1, le=300, description="A source silent for this long is offline, and is reopened."
+    )
+    hold_seconds: float = Field(
+        5, ge=0, le=3600, description="How long someone unseen still counts. More flaps less."
+    )
+    snapshots: bool = Field(False, description="Publish the best picture of each visit.")
+    loop: bool = Field(False, description="Play a file again when it ends.")
+
+
+class CameraConfig(CameraDefaults):
+    """One camera."""
+
+    source: SecretStr = Field(description="An rtsp(s):// or http(s):// URL, or a video file.")
+    zones: dict[str, Polygon] = Field({}, description="Polygons by name, in fractions of a frame.")
+
+    @field_validator("source")
+    @classmethod
+    def _check_source(cls, source: SecretStr, info: ValidationInfo) -> SecretStr:
+        text = source.get_secret_value().strip()
+        if not text or not text.isprintable():
+            raise ValueError("expected a URL or a file name, on one line")
+        if re.search(r":/+[^/]*@|://", text):
+            _check_url(text)
+            return SecretStr(re.sub(r"^\w+", lambda scheme: scheme[0].lower(), text))
+        return SecretStr(str(beside_config(Path(text), info)))
+
+    @field_validator("zones")
+    @classmethod
+    def _check_zones(cls, zones: dict[str, Polygon]) -> dict[str, Polygon]:
+        check_names(zones)
+        return zones
+
+    @model_validator(mode="after")
+    def _check_credentials(self) -> Self:
+        if self.password is not None and self.username is None:
+            raise ValueError("a password needs a username")
+        if self.username and not self.file and "@" in urlsplit(self._source).netloc:
+            raise ValueError("credentials are given twice: in the source's URL and as username")
+        return self
+
+    @property
+    def _source(self) -> str:
+        return self.source.get_secret_value()
+
+    @property
+    def file(self) -> Path | None:
+        return None if "://" in self._source else Path(self._source)
+
+    @property
+    def kind(self) -> str:
+        """All that logs say of a source: any part of a URL may hold a password."""
+        if self.file:
+            return "file"
+        scheme = urlsplit(self._source).scheme.upper()
+        return f"{scheme} over {self.transport.upper()}" if scheme.startswith("RTSP") else scheme
+
+    def url(self) -> str:
+        """What FFmpeg opens. A URL is passed as typed; only the separate keys are encoded."""
+        if self.file:
+            return f"file:{self.file}"
+        if not self.username:
+            return self._source
+        login = f"{quote(self.username, safe='')}:{quote(reveal(self.password), safe='')}"
+        return self._source.replace("://", f"://{login}@", 1)
+
+    def secrets(self) -> list[str]:
+        if self.file:
+            return []
+        parts = urlsplit(self.url())
+        return [self.url(), parts.query, parts.password or "", unquote(parts.password or "")]
+
+
+def _check_url(text: str) -> None:
+    if not text.lower().startswith(tuple(f"{scheme}://" for scheme in _SCHEMES)):
+        raise ValueError(f"a URL must start with {', '.join(f'{s}://' for s in _SCHEMES)}")
+    try:
+        parts = urlsplit(text)
+        usable = parts.hostname and parts.port != 0 and "#" not in text
+    except ValueError:
+        usable = False
+    if not usable:
+        raise ValueError(f"the URL has no clear host and port; {_USE_KEYS}")
+
+
+def reveal(secret: SecretStr | None) -> str:
+    return secret.get_secret_value() if secret else ""
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+class MqttConfig(Section):
+    """The broker."""
+
+    host: str = Field(description="A host name or address, with no scheme or port.")
+    port: Port | None = Field(None, description="1883, or 8883 with TLS.")
+    username: str | None = Field(None, description="For a broker that asks for a login.")
+    password: SecretStr | None = Field(None, description="Needs a username.")
+    tls: bool = Field(False, description="Encrypt, and verify the broker's certificate and name.")
+    ca_file: ConfigPath | None = Field(None, description="Trust this authority, not the system's.")
+    cert_file: ConfigPath | None = Field(None, description="A client certificate.")
+    key_file: ConfigPath | None = Field(None, description="The client certificate's key.")
+    topic_prefix: str = Field("nvr_plugin", description="The start of every topic.")
+    home_assistant: bool = Field(True, description="Announce each camera to Home Assistant.")
+    discovery_prefix: str = Field("homeassistant", description="Where Home Assistant listens.")
+
+    @field_validator("host")
+    @classmethod
+    def _check_host(cls, host: str) -> str:
+        if not re.fullmatch(r"([\w-]{1,63}\.?)++|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:.]*", host):
+            raise ValueError("expected only a name or address; port and tls are separate keys")
+        return host
+
+    @field_validator("topic_prefix", "discovery_prefix")
+    @classmethod
+    def _check_prefix(cls, prefix: str) -> str:
+        if len(prefix) > 100 or not re.fullmatch(r"[\w.-]+(/[\w.-]+)*", prefix):
+            raise ValueError("expected letters, digits, - _ and ., with / between levels")
+        return prefix
+
+    @model_validator(mode="after")
+    def _check_combination(self) -> Self:
+        if self.password is not None and self.username is None:
+            raise ValueError("a password needs a username")
+        if (self.ca_file or self.cert_file or self.key_file) and not self.tls:
+            raise ValueError("certificate files need `tls: true`")
+        if self.key_file and not self.cert_file:
+            raise ValueError("key_file needs cert_file")
+        return self
+
+    @property
+    def effective_port(self) -> int:
+        return self.port or (8883 if self.tls else 1883)
+
+
+class WebConfig(Section):
+    """The live page."""
+
+    host: str = Field("127.0.0.1", description="Any address but loopback needs a password.")
+    port: Port = Field(8765, description="The page is at http://host:port/.")
+    username: str = Field("admin", description="Asked for only if there is a password.")
+    password: SecretStr | None = Field(None, description="Protects all but /healthz.")
+    allowed_hosts: list[str] = Field(
+        [], description="On loopback: more names to accept in Host, such as a reverse proxy's."
+    )
+
+    @model_validator(mode="after")
+    def _check_exposure(self) -> Self:
+        if not is_loopback(self.host) and not reveal(self.password):
+            raise ValueError("a host other than loopback shows your cameras; set a password")
+        return self
+
+
+class ServiceConfig(CamerasFile):
+    """The configuration of nvr-plugin run."""
+
+    mqtt: MqttConfig | None = Field(None, description="Without it, messages are printed.")
+    web: WebConfig | None = Field(None, description="Without it, no port is opened.")
+    instance: str | None = Field(None, description="Tells apart services that share a broker.")
+    state_folder: ConfigPath = Field(
+        Path("state"), validate_default=True, description="Where cameras keep what they learn."
+    )
+    defaults: CameraDefaults | None = Field(None, description="Each camera can override these.")
+    cameras: dict[str, CameraConfig] = Field(description="Cameras by the name to show.")
+
+    def secrets(self) -> list[str]:
+        passwords = [reveal(part.password) for part in (self.mqtt, self.web) if part]
+        return passwords + [text for camera in self.cameras.values() for text in camera.secrets()]
+
+    def shard(self, index: int, count: int) -> Self:
+        """This configuration with only one shard's cameras, and that shard's instance name."""
+        cameras = {
+            name: camera for name, camera in self.cameras.items() if shard_of(name, count) == index
+        }
+        instance = f"{self.instance or 'shard'}_{index}"
+        return self.model_copy(update={"cameras": cameras, "instance": instance})
+
+
+def shard_of(camera: str, count: int) -> int:
+    """Rendezvous hashing: adding a shard moves only the cameras that the new shard takes."""
+    camera_id = safe_id(camera)
+    return max(range(count), key=lambda n: hashlib.sha256(f"{n}/{camera_id}".encode()).digest())

@@ -1,0 +1,42 @@
+"""Every MQTT topic, in one place."""
+
+from dataclasses import dataclass
+
+from nvr_plugin.config import safe_id
+
+ONLINE, OFFLINE = "online", "offline"
+ON, OFF = "ON", "OFF"
+
+
+class CameraTopics:
+    def __init__(self, prefix: str, camera: str) -> None:
+        self._base = base = f"{prefix}/{safe_id(camera)}"
+        self.available = f"{base}/available"
+        self.person = f"{base}/person"
+        self.snapshot = f"{base}/person/snapshot"
+        self.detections = f"{base}/detections"
+        self.detect_set = f"{base}/detect/set"
+        self.detect_state = f"{base}/detect/state"
+        self.diagnostics = f"{base}/diagnostics"
+
+    def zone_person(self, zone: str) -> str:
+        return f"{self._base}/zones/{safe_id(zone)}/person"
+
+
+@dataclass(frozen=True)
+class Topics:
+    prefix: str = "nvr_plugin"
+    instance: str | None = None
+
+    @property
+    def available(self) -> str:
+        if self.instance:
+            return f"{self.prefix}/instances/{safe_id(self.instance)}/available"
+        return f"{self.prefix}/available"
+
+    @property
+    def events(self) -> str:
+        return f"{self.prefix}/events"
+
+    def camera(self, name: str) -> CameraTopics:
+        return CameraTopics(self.prefix, name)

@@ -1,0 +1,199 @@
+"""Turns confirmed tracks into visits, and the changes of visits into events."""
+
+import math
+import secrets
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel
+
+from nvr_plugin.config import safe_id
+from nvr_plugin.detectors.results import People
+from nvr_plugin.service.settings import CameraConfig
+from nvr_plugin.vision.frames import Size
+from nvr_plugin.vision.zones import Membership, Point, Zones
+
+STATIONARY_SECONDS = 10.0
+_RECHECK_SECONDS = 3.0
+_SCORE_STEP = 0.05
+_MOVED_HEIGHTS = 0.25
+_SUCCESSOR_HEIGHTS = 1.0
+
+
+class Moment(NamedTuple):
+    """When a frame arrived. Durations use the monotonic clock; messages carry the other."""
+
+    monotonic: float
+    unix: float
+
+
+class Description(BaseModel):
+    """A visit as events show it, under Frigate's field names where it has them."""
+
+    id: str
+    camera: str
+    camera_name: str
+    label: str = "person"
+    frame_time: float
+    start_time: float
+    end_time: float | None = None
+    score: float = 0.0
+    top_score: float = 0.0
+    box: tuple[int, int, int, int] = (0, 0, 0, 0)
+    area: int = 0
+    ratio: float = 0.0
+    current_zones: list[str] = []
+    entered_zones: list[str] = []
+    stationary: bool = False
+    false_positive: bool = False
+    has_snapshot: bool = False
+
+
+class Change(NamedTuple):
+    type: Literal["new", "update", "end"]
+    before: Description
+    after: Description
+
+
+class Seen(NamedTuple):
+    box: list[float]
+    score: float
+    anchor: Point  # in fractions of the frame
+
+
+class Visit:
+    """One person's stay, which can outlast the track that began it."""
+
+    def __init__(self, description: Description, zones: Zones, announced: bool) -> None:
+        self.description = description
+        self.announced = description.model_copy() if announced else None
+        self.awaits_recheck = announced
+        self.missing_since: float | None = None
+        self._membership = Membership(zones, description.current_zones)
+        self._rested_at: tuple[list[float], float] | None = None
+
+    def see(self, seen: Seen, moment: Moment) -> Change | None:
+        self.missing_since, self.awaits_recheck = None, False
+        left, top, right, bottom = (round(edge) for edge in seen.box)
+        now = self.description
+        now.frame_time, now.box = moment.unix, (left, top, right, bottom)
+        now.score = round(seen.score, 3)
+        now.top_score = max(now.top_score, now.score)
+        now.area = (right - left) * (bottom - top)
+        now.ratio = round((right - left) / max(1, bottom - top), 3)
+        now.current_zones = self._membership.update(seen.anchor, moment.monotonic)
+        now.entered_zones = list(dict.fromkeys(now.entered_zones + now.current_zones))
+        self._note_rest(seen.box, moment.monotonic)
+        return self._announce()
+
+    def end(self) -> Change:
+        ended = {"end_time": self.description.frame_time, "current_zones": []}
+        return Change(
+            "end", self.announced or self.description, self.description.model_copy(update=ended)
+        )
+
+    def _note_rest(self, box: list[float], now: float) -> None:
+        if self._rested_at is None:
+            self._rested_at = (box, now)
+        elif _heights_apart(self._rested_at[0], box) > _MOVED_HEIGHTS:
+            self._rested_at, self.description.stationary = (box, now), False
+        elif now - self._rested_at[1] >= STATIONARY_SECONDS:
+            self.description.stationary = True
+
+    def _announce(self) -> Change | None:
+        before, now = self.announced, self.description
+        if before and not (
+            now.current_zones != before.current_zones
+            or now.stationary != before.stationary
+            or now.top_score >= before.top_score + _SCORE_STEP
+        ):
+            return None
+        self.announced = after = now.model_copy()
+        return Change("update", before, after) if before else Change("new", after, after)
+
+
+def _heights_apart(first: list[float], second: list[float]) -> float:
+    across = (first[0] + first[2] - second[0] - second[2]) / 2
+    down = (first[1] + first[3] - second[1] - second[3]) / 2
+    return math.hypot(across, down) / max(first[2] - first[0], first[3] - first[1], 1)
+
+
+class Visits:
+    """One camera's visits. Only a track that has really moved begins or prolongs one."""
+
+    def __init__(self, name: str, config: CameraConfig) -> None:
+        self.by_track: dict[int, Visit] = {}
+        self._name = name
+        self._config = config
+        self._zones = Zones({safe_id(zone): points for zone, points in config.zones.items()})
+
+    def restore(self, descriptions: dict[int, Description]) -> None:
+        """Take up the visits of an earlier run. Each goes on only if its person is seen again."""
+        for track_id, description in descriptions.items():
+            self.by_track[track_id] = Visit(description, self._zones, announced=True)
+
+    @property
+    def awaits_recheck(self) -> bool:
+        # Over a copy, because other threads ask too.
+        return any(visit.awaits_recheck for visit in list(self.by_track.values()))
+
+    def count_in(self, zone_id: str) -> int:
+        return sum(zone_id in visit.description.current_zones for visit in self.by_track.values())
+
+    def update(self, people: People, size: Size, moment: Moment) -> list[Change]:
+        present = _confirmed(people, size)
+        changes = []
+        for track_id, seen in present.items():
+            if track_id not in self.by_track:
+                self.by_track[track_id] = self._take_over(seen, present) or self._begin(moment)
+            if change := self.by_track[track_id].see(seen, moment):
+                changes.append(change)
+        for track_id in [each for each in self.by_track if each not in present]:
+            if self._has_left(self.by_track[track_id], moment.monotonic):
+                changes.append(self.by_track.pop(track_id).end())
+        return changes
+
+    def end_all(self) -> list[Change]:
+        return [self.by_track.pop(track_id).end() for track_id in list(self.by_track)]
+
+    def _has_left(self, visit: Visit, now: float) -> bool:
+        # Counted from the first frame without them, so that a pause in the stream ends nothing.
+        if visit.missing_since is None:
+            visit.missing_since = now
+        patience = _RECHECK_SECONDS if visit.awaits_recheck else self._config.hold_seconds
+        return now - visit.missing_since >= patience
+
+    def _take_over(self, seen: Seen, present: dict[int, Seen]) -> Visit | None:
+        """A new track beside a lost one is the same person, and not one more."""
+        distances = {
+            track_id: _heights_apart(list(visit.description.box), seen.box)
+            for track_id, visit in self.by_track.items()
+            if track_id not in present
+        }
+        nearest = min(distances, key=distances.__getitem__, default=None)
+        if nearest is None or distances[nearest] > _SUCCESSOR_HEIGHTS:
+            return None
+        return self.by_track.pop(nearest)
+
+    def _begin(self, moment: Moment) -> Visit:
+        description = Description(
+            id=f"{moment.unix:.6f}-{secrets.token_hex(3)}",
+            camera=safe_id(self._name),
+            camera_name=self._name,
+            frame_time=moment.unix,
+            start_time=moment.unix,
+            has_snapshot=self._config.snapshots,
+        )
+        return Visit(description, self._zones, announced=False)
+
+
+def _confirmed(people: People, size: Size) -> dict[int, Seen]:
+    if not len(people):
+        return {}
+    columns = (people.track_id, people.confirmed, people.xyxy, people.confidence, people.anchor)
+    return {
+        track_id: Seen(box, score, (x / size[0], y / size[1]))
+        for track_id, confirmed, box, score, (x, y) in zip(
+            *(column.tolist() for column in columns), strict=True
+        )
+        if confirmed
+    }

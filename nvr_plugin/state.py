@@ -1,0 +1,83 @@
+"""What a camera has learned, kept across restarts. Trouble here never stops detection."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from nvr_plugin.config import safe_id
+from nvr_plugin.detectors.base import Detector
+from nvr_plugin.detectors.profile import read_profile, write_profile
+from nvr_plugin.errors import InputError
+from nvr_plugin.files import write_atomically
+
+logger = logging.getLogger(__name__)
+
+
+class Record(BaseModel):
+    """Base of anything else that is stored beside a profile."""
+
+    version: Literal[1] = 1
+
+
+Stored = TypeVar("Stored", bound=Record)
+
+
+class StateStore:
+    """The files `<id>.profile` and `<id>.<kind>.json` in a state folder."""
+
+    def __init__(self, folder: Path, name: str) -> None:
+        self._stem = folder / safe_id(name)
+        self._profile_path = self._stem.with_suffix(".profile")
+
+    def restore(self, detector: Detector) -> None:
+        with _reading(self._profile_path):
+            if self._profile_path.exists():
+                detector.load_profile(read_profile(self._profile_path))
+
+    def save(self, detector: Detector) -> None:
+        if (profile := detector.export_profile()) is not None:
+            with _writing(self._profile_path):
+                write_profile(profile, self._profile_path)
+
+    def read(self, kind: str, model: type[Stored]) -> Stored:
+        """The stored record, or one of defaults."""
+        path = self._record_path(kind)
+        with _reading(path):
+            if path.exists():
+                return model.model_validate_json(path.read_bytes())
+        return model()
+
+    def write(self, kind: str, record: Record) -> None:
+        path = self._record_path(kind)
+        with _writing(path):
+            write_atomically(path, record.model_dump_json().encode())
+
+    def _record_path(self, kind: str) -> Path:
+        return self._stem.with_suffix(f".{kind}.json")
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        logger.warning("%s cannot be read (%s); starting afresh", path, error.strerror)
+    except (InputError, ValidationError) as error:
+        cause = error if isinstance(error, InputError) else "damaged, or of another version"
+        aside = path.with_name(f"{path.name}.damaged")
+        logger.warning("%s is set aside as %s (%s); starting afresh", path, aside.name, cause)
+        with suppress(OSError):
+            path.replace(aside)
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        yield
+    except (OSError, InputError) as error:
+        logger.warning("%s: state cannot be saved: %s", path.parent, error)
