@@ -1,0 +1,141 @@
+"""`model-export render`: synthetic people, as cut-outs or in whole labelled clips."""
+
+import zlib
+from pathlib import Path
+
+import click
+import cv2
+import numpy as np
+from tqdm import trange
+
+from model_export.rendering.actors import random_cast
+from model_export.rendering.bodies import BodyLibrary
+from model_export.rendering.clips import write_clip
+from model_export.rendering.cutouts import VIEWS, grey_png, random_cutout
+from model_export.rendering.demo import write_demo
+from model_export.rendering.rooms import random_room
+from model_export.rendering.samples import sample_cutouts
+from nvr_plugin.files import write_atomically
+
+bodies_option = click.option(
+    "--bodies",
+    "wheel",
+    required=True,
+    type=click.Path(path_type=Path),
+    help="The anny wheel, from: pip download --no-deps anny==0.6.2",
+)
+seed_option = click.option("--seed", default=0, show_default=True, type=click.IntRange(0))
+
+
+def random_stream(purpose: str, seed: int, index: int) -> np.random.Generator:
+    """Streams differ by purpose, so no body of a cut-out comes back in a clip."""
+    return np.random.default_rng([zlib.crc32(purpose.encode()), seed, index])
+
+
+@click.group()
+def command() -> None:
+    """Render synthetic people for training and tests."""
+
+
+@command.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@bodies_option
+@click.option("--view", type=click.Choice(list(VIEWS)), default="side", show_default=True)
+@click.option("--count", default=3000, show_default=True, type=click.IntRange(1))
+@click.option(
+    "--size",
+    default=96,
+    show_default=True,
+    type=click.IntRange(16, 1024),
+    help="Longest side in pixels.",
+)
+@seed_option
+def cutouts(folder: Path, wheel: Path, view: str, count: int, size: int, seed: int) -> None:
+    """Write people on a clear ground to FOLDER, as POSE-SEED-NUMBER.png."""
+    library = BodyLibrary(wheel)
+    folder.mkdir(parents=True, exist_ok=True)
+    for index in trange(count, unit="person", disable=None):
+        pose, cutout = random_cutout(library, VIEWS[view], random_stream(view, seed, index), size)
+        write_atomically(folder / f"{pose}-{seed}-{index:05}.png", grey_png(cutout))
+
+
+@command.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@bodies_option
+@click.option(
+    "--lens", type=click.Choice(["fisheye", "perspective"]), default="fisheye", show_default=True
+)
+@click.option(
+    "--count",
+    default=8,
+    show_default=True,
+    type=click.IntRange(1),
+    help="Clips, each in its own room.",
+)
+@click.option("--seconds", default=12, show_default=True, type=click.IntRange(1, 600))
+@click.option(
+    "--walking",
+    default=(1, 4),
+    show_default=True,
+    type=(click.IntRange(0, 20),) * 2,
+    help="Fewest and most people who walk.",
+)
+@click.option(
+    "--resting",
+    default=(0, 2),
+    show_default=True,
+    type=(click.IntRange(0, 20),) * 2,
+    help="Fewest and most people who sit, crouch or lie.",
+)
+@click.option(
+    "--room-seed",
+    default=0,
+    show_default=True,
+    type=click.IntRange(0),
+    help="Picks the rooms; --seed picks the people.",
+)
+@seed_option
+def clips(
+    folder: Path,
+    wheel: Path,
+    lens: str,
+    count: int,
+    seconds: int,
+    walking: tuple[int, int],
+    resting: tuple[int, int],
+    room_seed: int,
+    seed: int,
+) -> None:
+    """Write labelled clips of furnished rooms, seen from the ceiling, to FOLDER."""
+    library = BodyLibrary(wheel)
+    for index in trange(count, unit="clip", disable=None):
+        room = random_room(random_stream(f"{lens} room", room_seed, index), lens)
+        rng = random_stream(f"{lens} people", seed, index)
+        walkers, resters = (
+            int(rng.integers(min(span), max(span) + 1)) for span in (walking, resting)
+        )
+        cast = random_cast(library, room, rng, walkers, resters, seconds)
+        write_clip(
+            folder / f"{lens}-room{room_seed}-people{seed}-{index:03}", room, cast, seconds, rng
+        )
+
+
+@command.command()
+@click.argument("video", type=click.Path(dir_okay=False, path_type=Path))
+@bodies_option
+@seed_option
+def demo(video: Path, wheel: Path, seed: int) -> None:
+    """Write the clip that `nvr-plugin demo` plays to VIDEO."""
+    write_demo(video, BodyLibrary(wheel), random_stream("demo", seed, 0))
+
+
+@command.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@bodies_option
+@seed_option
+def samples(folder: Path, wheel: Path, seed: int) -> None:
+    """Write the few colour cut-outs that the tests paste into their scenes to FOLDER."""
+    library = BodyLibrary(wheel)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, cutout in sample_cutouts(library, random_stream("samples", seed, 0)):
+        write_atomically(folder / f"{name}.png", cv2.imencode(".png", cutout)[1].tobytes())
