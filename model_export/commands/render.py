@@ -70,7 +70,7 @@ def cutouts(folder: Path, wheel: Path, view: str, count: int, size: int, seed: i
     default=8,
     show_default=True,
     type=click.IntRange(1),
-    help="Clips, each in its own room.",
+    help="How many clips.",
 )
 @click.option("--seconds", default=12, show_default=True, type=click.IntRange(1, 600))
 @click.option(
@@ -94,6 +94,8 @@ def cutouts(folder: Path, wheel: Path, view: str, count: int, size: int, seed: i
     type=click.IntRange(0),
     help="Picks the rooms; --seed picks the people.",
 )
+@click.option("--one-room", is_flag=True, help="Film every clip in the first room.")
+@click.option("--empty-start", is_flag=True, help="Walkers all enter after the first second.")
 @seed_option
 def clips(
     folder: Path,
@@ -104,17 +106,19 @@ def clips(
     walking: tuple[int, int],
     resting: tuple[int, int],
     room_seed: int,
+    one_room: bool,
+    empty_start: bool,
     seed: int,
 ) -> None:
     """Write labelled clips of furnished rooms, seen from the ceiling, to FOLDER."""
     library = BodyLibrary(wheel)
     for index in trange(count, unit="clip", disable=None):
-        room = random_room(random_stream(f"{lens} room", room_seed, index), lens)
+        room = random_room(random_stream(f"{lens} room", room_seed, 0 if one_room else index), lens)
         rng = random_stream(f"{lens} people", seed, index)
         walkers, resters = (
             int(rng.integers(min(span), max(span) + 1)) for span in (walking, resting)
         )
-        cast = random_cast(library, room, rng, walkers, resters, seconds)
+        cast = random_cast(library, room, rng, walkers, resters, seconds, empty_start)
         write_clip(
             folder / f"{lens}-room{room_seed}-people{seed}-{index:03}", room, cast, seconds, rng
         )

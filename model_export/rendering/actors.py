@@ -82,6 +82,7 @@ def random_cast(
     walking: int,
     resting: int,
     seconds: float,
+    empty_start: bool = False,
 ) -> list[Actor]:
     """People who keep clear of the furniture and, where there is space, of each other."""
     cast: list[Actor] = []
@@ -101,7 +102,7 @@ def random_cast(
         )
     routes: list[np.ndarray] = []
     for _ in range(walking):
-        candidates = [_random_route(room, footprints, rng, seconds) for _ in range(12)]
+        candidates = [_random_route(room, footprints, rng, seconds, empty_start) for _ in range(12)]
         routes.append(max(candidates, key=lambda route: _elbow_room_m(route, routes, seconds)))
         cast.append(Walker(dress(library.random_body(rng), rng), Gait.random(rng), routes[-1]))
     return cast
@@ -130,14 +131,17 @@ def _free_place(
 
 
 def _random_route(
-    room: Room, footprints: np.ndarray, rng: np.random.Generator, seconds: float
+    room: Room, footprints: np.ndarray, rng: np.random.Generator, seconds: float, empty_start: bool
 ) -> np.ndarray:
     """Half begin in the room, and half behind the door. Now and then they pause."""
     speed = rng.uniform(0.7, 1.4)
-    if rng.random() < 0.5:
+    if rng.random() < 0.5 and not empty_start:
         route = [np.r_[0, _free_place(room, footprints, rng)]]
     else:
-        outside, wait = room.door - (0, 0.7), rng.uniform(0.1, seconds / 4)
+        outside, wait = (
+            room.door - (0, 0.7),
+            rng.uniform(0.1, seconds / 4) + (1 if empty_start else 0),
+        )
         route = [
             np.r_[0, outside],
             np.r_[wait, outside],

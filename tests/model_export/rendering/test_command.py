@@ -38,7 +38,9 @@ def test_a_rendered_clip_is_read_back_with_its_labels(wheel, tmp_path):
     (clip,) = find_clips(tmp_path)
     assert (clip.lens, len(list(clip.frames()))) == ("fisheye", 5)
     boxes = clip.read_labels()[1].people
-    rotated = np.loadtxt(clip.folder / "gt_rotated.txt", delimiter=",")[:2]
+    rotated = np.loadtxt(clip.folder / "gt_rotated.txt", delimiter=",")
+    rotated = rotated[rotated[:, 0] == 1]
+    assert len(boxes) > 0
     corners = np.array([cv2.boxPoints((row[2:4], row[4:6], row[6])) for row in rotated])
     np.testing.assert_allclose(boxes, np.c_[corners.min(axis=1), corners.max(axis=1)], atol=0.4)
 
