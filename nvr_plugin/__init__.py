@@ -5,9 +5,14 @@ people = detector.detect(frame, timestamp)
 people.xyxy, people.confidence, people.track_id, people.confirmed, people.anchor
 """
 
+import os
+
 from nvr_plugin.detectors.base import Detector
 from nvr_plugin.detectors.registry import open_detector
 from nvr_plugin.detectors.results import People
 from nvr_plugin.errors import InputError
 
 __all__ = ["Detector", "InputError", "People", "open_detector"]
+
+# ONNX Runtime, which is imported later, would otherwise report its use to its maker.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
