@@ -71,6 +71,11 @@ class Detector(ABC):
         self._tracker.drop_faint()
         return people
 
+    @property
+    def lens(self) -> Lens:
+        """The lens as last found, with a fisheye's circle."""
+        return self._lens
+
     def inspect(self) -> Inspection:
         foreground = self._background.foreground if self._background else np.zeros((1, 1), "B")
         regions = corner_array(region.window for region in self._regions)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from nvr_plugin.detectors.base import Detector
 from nvr_plugin.vision.background import Background
 from nvr_plugin.vision.boxes import Box, shared_area
-from nvr_plugin.vision.regions import Reach, Region, RegionPlanner
+from nvr_plugin.vision.regions import Reach, Region, RegionPlanner, full_sweep
 from nvr_plugin.vision.scene import Scene
 from nvr_plugin.vision.tracks import PERSON_SCORE, Track
 
@@ -16,12 +16,20 @@ class ScanningDetector(Detector):
     reach: Reach
     _planner: RegionPlanner
     _planned_at: float
+    _surveys = False
+
+    def survey(self) -> None:
+        """Scan the next frame densely: every size at every place, whatever it costs."""
+        self._surveys = True
 
     def _plan(self, scene: Scene, background: Background, people: Sequence[Box]) -> list[Region]:
         """This frame's regions: the sweep, `people`, and movement that no track explains."""
         if background.relearned:
             self._planner = RegionPlanner(scene.size, scene.lens, self.reach, self._scale_map)
             self._planned_at = self._now
+        if self._surveys:
+            self._surveys = False
+            return full_sweep(scene.size, scene.lens, self.reach)
         explained = [
             track.expected(self._now).grown(0.08 * track.box.size)
             for track in self._tracker.tracks
