@@ -38,7 +38,7 @@ class _Description(BaseModel):
 
     fps: float = Field(gt=0, allow_inf_nan=False)
     labels: Literal["authors", "model", "empty", "none"]
-    lens: Literal["perspective", "fisheye"] = "perspective"
+    lens: Literal["perspective", "fisheye", "top-down"] = "perspective"
     scene: str = ""
     label_every: int = Field(default=1, ge=1)
     frames: int | None = Field(default=None, ge=1)
@@ -90,7 +90,8 @@ def read_clip(folder: Path) -> Clip:
     return Clip(
         folder=folder,
         scene=described.scene or folder.name,
-        lens=described.lens,
+        # Under any lens that looks straight down, heads point away from the centre.
+        lens="fisheye" if described.lens == "top-down" else described.lens,
         fps=described.fps,
         labels=described.labels,
         label_every=described.label_every,

@@ -65,3 +65,9 @@ def test_a_pattern_that_fits_nothing_is_refused(folder):
     assert [clip.name for clip in find_clips(folder.parent, ["ya*", "yard"])] == ["yard"]
     with pytest.raises(InputError, match="'hall-"):
         find_clips(folder.parent, ["yard", "hall-*"])
+
+
+def test_every_clip_of_the_footage_can_be_read(footage):
+    clips = {clip.name: clip for part in ("train", "val") for clip in find_clips(footage / part)}
+    assert clips["topdown-doorway"].lens == "fisheye"
+    assert all(clip.read_labels() for clip in clips.values() if clip.labels != "none")
