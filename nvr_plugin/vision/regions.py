@@ -26,6 +26,7 @@ class Reach:
     budget_px: int  # scanned a frame; raising it trades CPU for reaction time in busy scenes
     tile_px: int = 160  # the longest side of a region
     margin_px: float = 14  # context around movement
+    sweeps: bool = True  # also looks, slowly, where nothing moves
 
     def finds(self, size_px: float) -> bool:
         return abs(math.log(size_px / self.person_px)) <= 0.75 * math.log(self.spread)
@@ -73,7 +74,8 @@ class RegionPlanner:
     def plan(self, people: Sequence[Box], blobs: Sequence[Box], seconds: float) -> list[Region]:
         """Regions for `people` to find again and for moving `blobs`, `seconds` after the last."""
         budget = float(self._reach.budget_px)
-        regions = self._sweep_tiles(seconds, budget * (0.6 if people or blobs else 1))
+        sweep_budget = budget * (0.6 if people or blobs else 1)
+        regions = self._sweep_tiles(seconds, sweep_budget) if self._reach.sweeps else []
         if not people and not blobs:
             return regions
         budget -= sum(region.cost_px for region in regions)
