@@ -123,7 +123,8 @@ class RegionPlanner:
             ]
         regions: list[Region] = []
         for _, box, size in sorted(wishes, key=lambda wish: wish[0]):
-            _add(regions, self._around(box, size))
+            if (region := self._around(box, size)).cost_px >= 1:  # not outside the frame
+                _add(regions, region)
         return regions
 
     def _sizes(self, blob: Box) -> set[float]:
