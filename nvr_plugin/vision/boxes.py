@@ -1,4 +1,4 @@
-"""The one box convention inside the detector. A frame has few boxes, so plain floats are fastest."""
+"""The one box convention inside. A frame has few boxes, so plain floats are fastest."""
 
 from __future__ import annotations
 

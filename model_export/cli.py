@@ -1,0 +1,9 @@
+"""The `model-export` entry point."""
+
+from nvr_plugin.cli.main import Commands
+
+_NAMES = ("prepare", "train", "export", "render")
+main = Commands(
+    {name: f"model_export.commands.{name}" for name in _NAMES},
+    "Train and export the detectors' models.",
+)

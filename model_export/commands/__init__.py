@@ -1,0 +1,1 @@
+"""One module a subcommand of `model-export`."""

@@ -1,0 +1,1 @@
+"""From labelled folders to the packed corpus that training reads."""

@@ -1,0 +1,61 @@
+"""Fisheye frames as the detector sees them: in pieces, each turned so that heads point up."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from model_export.data.corpus import Label, Sample
+from nvr_plugin.errors import InputError
+from nvr_plugin.vision.boxes import Box
+from nvr_plugin.vision.lens import Lens
+from nvr_plugin.vision.scene import sample as cut
+
+_SIDE_PX = 224
+_UPRIGHT_RADIANS = 0.6  # people who are turned further than this belong to another piece
+
+
+def read_rotated(path: Path) -> dict[int, list[Box]]:
+    """The people of each frame, from rows of frame, id, centre, size and degrees."""
+    people = defaultdict(list)
+    try:
+        for frame, _, x, y, width, height, degrees in np.loadtxt(
+            path, delimiter=",", ndmin=2, encoding="utf-8-sig"
+        ).tolist():
+            people[int(frame)].append(Box(x, y, width, height, math.radians(degrees)))
+    except ValueError as error:
+        raise InputError(f"{path} is not frame,id,cx,cy,width,height,degrees: {error}") from None
+    return people
+
+
+def upright_pieces(frame: Sample, people: Sequence[Box], lens: Lens) -> Iterator[Sample]:
+    """One piece around each person."""
+    assert frame.difference is not None
+    shrink = frame.difference.shape[1] / frame.picture.shape[1]
+    ignored = [Box.from_corners(*corners) for corners in frame.of(Label.IGNORE).tolist()]
+    for person in people:
+        side = max(_SIDE_PX, 3 * person.size)
+        window = Box(person.x, person.y, side, side, lens.angle_at(person.x, person.y))
+        rows = [(*_seen_through(window, box), Label.IGNORE) for box in ignored]
+        for box in people:
+            turn = math.remainder(lens.angle_at(box.x, box.y) - window.angle, math.tau)
+            label = Label.PERSON if abs(turn) < _UPRIGHT_RADIANS else Label.IGNORE
+            rows.insert(0, (*_seen_through(window, box), label))
+        boxes = np.array(sorted(rows, key=lambda row: row[4]), np.float32)
+        boxes[:, :4] = boxes[:, :4].clip(0, _SIDE_PX)
+        yield Sample(
+            "clip",
+            cut(frame.picture, window, (_SIDE_PX, _SIDE_PX), 1, 1),
+            boxes[(boxes[:, 2:4] - boxes[:, :2]).min(axis=1) > 2],
+            "exact",
+            difference=cut(frame.difference, window, (_SIDE_PX // 2,) * 2, shrink, shrink),
+        )
+
+
+def _seen_through(window: Box, box: Box) -> tuple[float, float, float, float]:
+    middle = Box(window.width / 2, window.height / 2, 0, 0, -window.angle)
+    x, y = middle.point(box.x - window.x, box.y - window.y)
+    zoom = _SIDE_PX / window.width
+    return Box(x, y, box.width, box.height, box.angle - window.angle).scaled(zoom, zoom).corners()

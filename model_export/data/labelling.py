@@ -1,0 +1,103 @@
+"""Model-labelling a corpus: a teacher mends the boxes, and another outlines what they hold."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from model_export.data.corpus import Label, Sample, labelled, part_names, read_part, write_labels
+from model_export.data.teachers import BoxTeacher, MaskTeacher
+from model_export.training import best_device
+from nvr_plugin.vision.boxes import Box, Sighting, corner_array, iou, merge, shared_area
+from nvr_plugin.vision.frames import Floats
+
+_SURE, _UNSURE = 0.9, 0.35
+_MAX_MOVERS, _MAX_OUTLINED = 3, 16
+
+
+def label_corpus(
+    corpus: Path, finder: BoxTeacher, outliner: MaskTeacher, share: slice = slice(None)
+) -> None:
+    """Label each part that has no outlines yet, so that an interrupted run resumes."""
+    size = 16 if best_device().type == "cuda" else 1
+    for name in tqdm(part_names(corpus)[share], "labelling", unit=" parts"):
+        samples = read_part(corpus, name)
+        if any(sample.masks is not None for sample in samples):
+            continue
+        for batch in _batches([each for each in samples if each.trust != "exact"], size, _shape):
+            side_px = 928 if batch[0].kind == "clip" else 704
+            found = finder.find([each.picture for each in batch], side_px)
+            for sample, rows in zip(batch, found, strict=True):
+                sample.boxes = mended(sample, rows)
+        outlined = sorted((each for each in samples if len(_prompts(each))), key=_count)
+        for batch in _batches(outlined, size, lambda sample: 0):
+            maps = outliner.outline([each.picture for each in batch], [*map(_prompts, batch)])
+            for sample, masks in zip(batch, maps, strict=True):
+                sample.masks = masks
+        write_labels(corpus, name, samples)
+
+
+def mended(sample: Sample, found: Floats) -> Floats:
+    """The sample's boxes joined with a teacher's rows. Ignored boxes come last."""
+    given = [Box.from_corners(*corners) for corners in sample.of(Label.PERSON).tolist()]
+    seen = merge(_sightings(found, 4, _UNSURE), max_iou=0.65)
+    people, ignored = [], []
+    for box in given:
+        match = max(seen, key=lambda each: iou(box, each.box), default=None)
+        if match and iou(box, match.box) > 0.5:
+            seen.remove(match)
+            people.append(match.box if sample.trust == "noisy" and match.score > _SURE else box)
+        else:
+            (ignored if sample.trust == "noisy" else people).append(box)
+    for box, score in seen:
+        inside = max((shared_area(box, other) / box.area for other in people), default=0)
+        if score > _SURE and inside < 0.8:
+            people.append(box)
+        elif inside < 0.8 or score > _SURE:
+            ignored.append(box)
+    movers = [
+        box
+        for box, _ in merge(_sightings(found, 5, _SURE))
+        if box.size > 24 and not any(shared_area(box, each) for each in people + ignored)
+    ]
+    movers.sort(key=lambda box: -box.area)
+    people.sort(key=lambda box: -box.area)
+    return np.vstack(
+        [
+            labelled(corner_array(people), Label.PERSON),
+            labelled(corner_array(movers[:_MAX_MOVERS]), Label.MOVER),
+            labelled(corner_array(ignored), Label.IGNORE),
+            labelled(sample.of(Label.IGNORE), Label.IGNORE),
+        ]
+    )
+
+
+def _sightings(found: Floats, column: int, least: float) -> list[Sighting]:
+    rows = found[found[:, column] > least].tolist()
+    sightings = (Sighting(Box.from_corners(*row[:4]), row[column]) for row in rows)
+    return [sighting for sighting in sightings if sighting.box.area > 0]
+
+
+def _prompts(sample: Sample) -> Floats:
+    return sample.boxes[sample.boxes[:, 4] != Label.IGNORE, :4][:_MAX_OUTLINED]
+
+
+def _count(sample: Sample) -> int:
+    return len(_prompts(sample))
+
+
+def _shape(sample: Sample) -> int:
+    return round(3 * np.log2(sample.picture.shape[1] / sample.picture.shape[0]))
+
+
+def _batches(
+    samples: Sequence[Sample], size: int, group_of: Callable[[Sample], int]
+) -> Iterator[list[Sample]]:
+    groups = defaultdict(list)
+    for sample in samples:
+        groups[group_of(sample)].append(sample)
+    for group in groups.values():
+        for start in range(0, len(group), size):
+            yield group[start : start + size]

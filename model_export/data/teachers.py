@@ -1,0 +1,99 @@
+"""Large pretrained models that label pictures. They need the `teacher` extra."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from torch.nn import functional
+
+from model_export.training import best_device
+from nvr_plugin.errors import InputError
+from nvr_plugin.vision.frames import Floats, Picture
+
+DETECTOR = "facebook/detr-resnet-50"
+SEGMENTER = "facebook/sam2.1-hiera-tiny"
+
+_MOVERS = frozenset(
+    ["car", "truck", "bus", "bicycle", "motorcycle", "bird", "cat", "dog", "horse", "sheep", "cow",
+     "bear", "potted plant", "chair", "suitcase", "fire hydrant", "umbrella"]
+)  # fmt: skip
+_SEGMENTER_SIDE = 1024
+
+
+def _load(class_name: str, name: str) -> Any:
+    try:
+        import transformers
+
+        return (
+            getattr(transformers, class_name).from_pretrained(name).float().eval().to(best_device())
+        )
+    except ImportError as error:
+        raise InputError(f"a teacher needs the `teacher` extra: {error}") from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot load the teacher {name}: {error}") from None
+
+
+def _pixels(pictures: Sequence[Picture], width: int, height: int) -> torch.Tensor:
+    """A batch of one size, as models that were trained on ImageNet's colours take it."""
+    device, batch = best_device(), []
+    for picture in pictures:
+        planes = torch.from_numpy(np.atleast_3d(picture)).to(device).permute(2, 0, 1).flip(0)
+        batch.append(functional.interpolate(planes[None] / 255, (height, width), mode="bilinear"))
+    mean, spread = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], device=device)
+    return (torch.cat(batch) - mean[:, None, None]) / spread[:, None, None]
+
+
+class BoxTeacher:
+    """A DETR from Hugging Face, or from a folder."""
+
+    def __init__(self, name: str = DETECTOR) -> None:
+        self._model = _load("AutoModelForObjectDetection", name)
+        names = self._model.config.id2label
+        self._people = [index for index, label in names.items() if label == "person"]
+        self._movers = [index for index, label in names.items() if label in _MOVERS]
+
+    @torch.inference_mode()
+    def find(self, pictures: Sequence[Picture], side_px: int = 704) -> list[Floats]:
+        """Rows of xyxy, person score and mover score. The pictures should be of like shape."""
+        height, width = pictures[0].shape[:2]
+        zoom = side_px / max(width, height) / 32
+        pixels = _pixels(pictures, *(32 * max(1, round(side * zoom)) for side in (width, height)))
+        with torch.autocast("cuda", torch.float16, enabled=pixels.is_cuda):
+            output = self._model(pixel_values=pixels)
+        chances, boxes = output.logits.float().softmax(-1), output.pred_boxes.float()
+        middle, half = boxes[..., :2], boxes[..., 2:] / 2
+        scores = [chances[..., ids].sum(-1, keepdim=True) for ids in (self._people, self._movers)]
+        rows = torch.cat([middle - half, middle + half, *scores], -1).clamp(0, 1).cpu().numpy()
+        for found, picture in zip(rows, pictures, strict=True):
+            found[:, :4] *= picture.shape[1::-1] * 2
+        return list(rows)
+
+
+class MaskTeacher:
+    """SAM 2, which outlines what a box holds."""
+
+    def __init__(self, name: str = SEGMENTER) -> None:
+        self._model = _load("Sam2Model", name)
+
+    @torch.inference_mode()
+    def outline(self, pictures: Sequence[Picture], boxes: Sequence[Floats]) -> list[Picture]:
+        """For each picture, 1 + the index of the box that each pixel belongs to, or 0."""
+        pixels = _pixels(pictures, _SEGMENTER_SIDE, _SEGMENTER_SIDE)
+        prompts = np.zeros((len(pictures), max(map(len, boxes)), 4), np.float32)
+        for row, picture, corners in zip(prompts, pictures, boxes, strict=True):
+            row[: len(corners)] = corners / (picture.shape[1::-1] * 2) * _SEGMENTER_SIDE
+        with torch.autocast("cuda", torch.bfloat16, enabled=pixels.is_cuda):
+            output = self._model(
+                pixel_values=pixels,
+                input_boxes=torch.from_numpy(prompts).to(pixels.device),
+                multimask_output=False,
+            )
+        maps = []
+        for logits, picture, corners in zip(output.pred_masks, pictures, boxes, strict=True):
+            logits = logits[: len(corners)].float()
+            logits = functional.interpolate(logits, picture.shape[:2], mode="bilinear")[:, 0]
+            owner = torch.cat([torch.zeros_like(logits[:1]), logits]).argmax(0)
+            maps.append(cv2.medianBlur(owner.to(torch.uint8).cpu().numpy(), 3))
+        return maps

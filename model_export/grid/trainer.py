@@ -1,0 +1,56 @@
+"""Training the finder and the judge together."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from model_export.data.corpus import Label, read_corpus
+from model_export.grid.losses import losses
+from model_export.grid.networks import Grid
+from model_export.synthesis.scenes import Scenes
+from model_export.synthesis.stock import Stock
+from model_export.training import Run, best_device, fit, load_weights
+from nvr_plugin.files import replacing
+
+_MAX_BOXES = 24
+_SAMPLES = "samples.npy"  # scenes that set the 8-bit ranges at export
+
+
+def train(corpus: Path, run: Run) -> None:
+    stock = Stock(read_corpus(corpus))
+    run.folder.mkdir(parents=True, exist_ok=True)
+    with replacing(run.folder / _SAMPLES) as draft, draft.open("wb") as file:
+        np.save(file, batch_of(Scenes(stock, run.seed), 64)[0])
+    torch.manual_seed(run.seed)
+    grid, size = Grid(), 256 if best_device().type == "cuda" else 24
+    fit(grid, partial(losses, grid), partial(_batches, stock, size), run)
+
+
+def export(run_folder: Path, target: Path) -> None:
+    from model_export.grid.exporter import write_model
+
+    grid = Grid()
+    load_weights(grid, run_folder)
+    write_model(grid, np.load(run_folder / _SAMPLES), target)
+
+
+def batch_of(scenes: Scenes, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The planes and the rows that `losses` takes."""
+    made = [scenes.make() for _ in range(size)]
+    rows = np.zeros((size, _MAX_BOXES, 5), np.float32)
+    for scene, own in zip(made, rows, strict=True):
+        boxes = scene.boxes
+        if len(boxes) > _MAX_BOXES:  # a crowd: one region to ignore stands for the rest
+            boxes, rest = np.split(boxes, [_MAX_BOXES - 1])
+            own[-1] = *rest[:, :2].min(axis=0), *rest[:, 2:4].max(axis=0), Label.IGNORE
+        own[: len(boxes)] = boxes
+    return np.array([(scene.picture, scene.difference) for scene in made]), rows
+
+
+def _batches(stock: Stock, size: int, seed: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    scenes = Scenes(stock, seed)
+    while True:
+        yield batch_of(scenes, size)

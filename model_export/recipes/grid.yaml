@@ -1,0 +1,21 @@
+# The data of the shipped grid model. Its model card says where each set comes from.
+sets:
+  footage:
+    folder: ${FOOTAGE}/train
+    # The first two are held back for choosing thresholds; the rest look straight down, unlabelled.
+    skip: ["sbi-*", "ucsdbs-*", "topdown-*", "train-door-*"]
+  voc: {folder: "${DATA}/voc"}  # only the annotations that name VOC2007
+  human: {folder: "${DATA}/human", people: [0, 1], trust: noisy, skip: ["DJI_*"], side_px: 288}
+  capston: {folder: "${DATA}/capston", trust: noisy, side_px: 288}
+  person1: {folder: "${DATA}/person1", trust: noisy, every: 6, side_px: 288}
+  cctv: {folder: "${DATA}/cctv", people: [1, 3, 6], trust: noisy, side_px: 448}
+  ccp: {folder: "${DATA}/ccp/photos", side_px: 224}
+  coco128: {folder: "${DATA}/coco128"}
+  cocomini: {folder: "${DATA}/cocomini"}
+  houses: {folder: "${DATA}/houses"}
+  deer: {folder: "${DATA}/deer", every: 3, side_px: 256}
+  pets: {folder: "${DATA}/pets", people: [], skip: ["dataset/test/*"], side_px: 192}
+  highway: {folder: "${DATA}/highway/datasets/train", people: [], unless: [1, 3], every: 3, side_px: 448}
+  bodies: {folder: "${DATA}/bodies/side"}
+  overhead: {folder: "${DATA}/bodies/overhead"}
+  ceiling: {folder: "${DATA}/ceiling/train", every: 2}

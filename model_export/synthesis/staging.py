@@ -1,0 +1,120 @@
+"""Scenes that are staged: people, other movers, shadows and ghosts pasted on an empty place."""
+
+import cv2
+import numpy as np
+
+from model_export.data.corpus import Label
+from model_export.synthesis.canvas import Canvas, blend
+from model_export.synthesis.cutouts import Cutout, branch, shape
+from model_export.synthesis.dice import Dice
+from model_export.synthesis.stock import Stock
+from model_export.synthesis.views import view, window_inside
+from nvr_plugin.vision.frames import Picture, Size
+
+_TEXTURE_SIZE = (96, 96)
+
+
+class Stage:
+    def __init__(self, stock: Stock, dice: Dice) -> None:
+        self._stock, self._dice = stock, dice
+
+    def place(self, size: Size) -> Canvas:
+        """Somewhere with nobody in it."""
+        dice = self._dice
+        if not self._stock.places:
+            plain = np.full(size[::-1], dice.randrange(256), np.uint8)
+            return Canvas(plain, plain.copy())
+        sample = self._stock.places.draw(dice)
+        canvas = view(sample, window_inside(sample, dice, size), size)
+        canvas.boxes = []
+        return canvas
+
+    def populate(self, canvas: Canvas, person_px: float, people: int, movers: int) -> None:
+        dice = self._dice
+        height, width = canvas.picture.shape[:2]
+        if dice.chance(0.35):  # floors and walls are plainer than photographs
+            gain, mean = dice.uniform(0.2, 0.8), dice.uniform(50, 190)
+            canvas.picture, canvas.background = (
+                cv2.addWeighted(each, gain, each, 0, (1 - gain) * mean)
+                for each in (canvas.picture, canvas.background)
+            )
+        cast: list[tuple[float, float, Cutout, Label]] = []
+        x, y = dice.uniform(0, width), dice.uniform(0.6 * person_px, height + 0.2 * person_px)
+        for _ in range(people if self._stock.rendered or self._stock.people else 0):
+            cast.append((y, x, self._person(person_px * dice.scale(0.8, 1.25)), Label.PERSON))
+            if dice.chance(0.5):  # the next one walks beside this one
+                x += dice.choice((-1, 1)) * dice.uniform(0.12, 0.5) * person_px
+                y += dice.gauss(0, 0.14) * person_px
+            else:
+                x, y = (
+                    dice.uniform(0, width),
+                    dice.uniform(0.6 * person_px, height + 0.2 * person_px),
+                )
+        for _ in range(movers):
+            thing = self._thing(person_px * dice.scale(0.4, 2))
+            foot = dice.uniform(0.5 * thing.size, height + 0.4 * thing.size)
+            cast.append((foot, dice.uniform(0, width), thing, Label.MOVER))
+        sun = (dice.gauss(0, 0.8), dice.uniform(-0.5, 0.3)) if dice.chance(0.4) else None
+        for foot, middle, cutout, label in sorted(cast, key=lambda each: each[0]):
+            left, top = round(middle - cutout.alpha.shape[1] / 2), round(foot - len(cutout.alpha))
+            if sun:
+                self._shadow(canvas.picture, cutout, left, top, *sun)
+            self._enter(canvas, cutout, left, top, label)
+        if dice.chance(0.25) and (self._stock.rendered or self._stock.people):
+            ghost = self._person(person_px)
+            left, top = dice.randrange(width), dice.randrange(height) - len(ghost.alpha) // 2
+            blend(canvas.background, ghost, left, top, min(1, dice.uniform(0.4, 2)))
+
+    def _enter(self, canvas: Canvas, cutout: Cutout, left: int, top: int, label: Label) -> None:
+        dice, kind = self._dice, self._dice.random()
+        canvas.paste(cutout, left, top, label)
+        if kind < (0.1 if label == Label.PERSON else 0.25):  # has always been there
+            blend(canvas.background, cutout, left, top)
+        elif kind < 0.35:  # was there at the start, and has moved since
+            reach = cutout.size * dice.scale(0.02, 0.3)
+            shift = round(dice.gauss(0, reach)), round(dice.gauss(0, reach / 3))
+            blend(canvas.background, cutout, left + shift[0], top + shift[1])
+
+    def _person(self, size_px: float) -> Cutout:
+        dice, stock = self._dice, self._stock
+        degrees = dice.gauss(0, 4)
+        if stock.rendered and (not stock.people or dice.chance(0.3)):
+            cutout, degrees = stock.rendered.draw(dice), dice.gauss(0, 9)
+        elif stock.upright and dice.chance(0.75):
+            cutout = stock.upright.draw(dice)
+            if dice.chance(0.1):  # someone standing, laid down
+                degrees = dice.choice((-90, 90)) + dice.gauss(0, 20)
+        else:
+            cutout = stock.people.draw(dice)
+        posed = cutout.posed(size_px, degrees, dice.scale(0.85, 1.25), dice.chance(0.5))
+        return self._relit(posed)
+
+    def _thing(self, size_px: float) -> Cutout:
+        dice, kind = self._dice, self._dice.random()
+        degrees = dice.gauss(0, 8) if dice.chance(0.7) else dice.uniform(-180, 180)
+        if kind < 0.55 and self._stock.movers:
+            cutout = self._stock.movers.draw(dice)
+        else:
+            make = branch if kind < 0.78 else shape
+            cutout = make(dice, self.place(_TEXTURE_SIZE).picture)
+        posed = cutout.posed(min(size_px, 220), degrees, dice.scale(0.7, 1.2), dice.chance(0.5))
+        return self._relit(posed)
+
+    def _relit(self, cutout: Cutout) -> Cutout:
+        dice = self._dice
+        if dice.chance(0.5):
+            cutout = cutout.relit(dice.uniform(0.35, 1.15), dice.scale(25, 170))
+        if dice.chance(0.12):  # smeared by its own movement
+            smear = max(2, round(cutout.size * dice.uniform(0.02, 0.07))), 1
+            cutout = Cutout(cv2.blur(cutout.picture, smear), cv2.blur(cutout.alpha, smear))
+        return cutout
+
+    def _shadow(
+        self, picture: Picture, cutout: Cutout, left: int, top: int, lean: float, length: float
+    ) -> None:
+        height = len(cutout.alpha)
+        lay = np.array(
+            [[1, -lean, left + lean * height], [0, -length, top + height * (1 + length)]]
+        )
+        alpha = cv2.blur(cv2.warpAffine(cutout.alpha, lay, picture.shape[1::-1]), (3, 3))
+        blend(picture, Cutout(np.zeros_like(picture), alpha), 0, 0, self._dice.uniform(0.1, 0.55))

@@ -1,0 +1,107 @@
+"""Scenes that start from one sample, seen at a random size and place."""
+
+import math
+
+import cv2
+import numpy as np
+
+from model_export.data.corpus import Label, Sample
+from model_export.synthesis.canvas import Canvas, blend
+from model_export.synthesis.cutouts import Cutout
+from model_export.synthesis.dice import Dice
+from nvr_plugin.vision.background import NEUTRAL
+from nvr_plugin.vision.boxes import Box
+from nvr_plugin.vision.frames import Picture, Size
+from nvr_plugin.vision.scene import sample as cut
+
+
+def window_on(sample: Sample, dice: Dice, size: Size, person_px: float) -> Box:
+    """A view that shows one of the sample's people at about `person_px`, or else any part."""
+    height, width = sample.picture.shape[:2]
+    people = sample.of(Label.PERSON)
+    if len(people) and dice.chance(0.9):
+        sizes = (people[:, 2:] - people[:, :2]).max(axis=1).clip(1)
+        person = Box.from_corners(*dice.choices(people.tolist(), np.sqrt(sizes).tolist())[0])
+        step = max(person.size / person_px, 0.3)
+        step = min(step, 2.2 * math.sqrt(width * height / (size[0] * size[1])))
+        x, y = person.x, person.y
+    else:
+        whole = min(width / size[0], height / size[1])
+        step = dice.scale(min(0.45, whole), whole * 1.2)
+        x, y = dice.uniform(0, width), dice.uniform(0, height)
+    stretch = dice.scale(0.82, 1.22)
+    across, down = size[0] * step * stretch, size[1] * step
+    x, y = x + dice.uniform(-0.4, 0.4) * across, y + dice.uniform(-0.3, 0.3) * down
+    return Box(_kept_near(x, across, width, dice), _kept_near(y, down, height, dice), across, down)
+
+
+def window_inside(sample: Sample, dice: Dice, size: Size) -> Box:
+    height, width = sample.picture.shape[:2]
+    step = min(width / size[0], height / size[1]) * dice.scale(0.3, 1)
+    across, down = size[0] * step, size[1] * step
+    x, y = dice.uniform(across / 2, width - across / 2), dice.uniform(down / 2, height - down / 2)
+    return Box(x, y, across, down)
+
+
+def view(sample: Sample, window: Box, size: Size) -> Canvas:
+    """The sample through a window. A clip brings its real background; in a still nothing moves."""
+    picture = _resampled(sample.picture, window, size)
+    background = picture.copy()
+    if sample.difference is not None:
+        across = sample.difference.shape[1] / sample.picture.shape[1]
+        down = sample.difference.shape[0] / sample.picture.shape[0]
+        difference = cut(sample.difference, window, size, across, down)
+        if picture.ndim == 3:
+            difference = cv2.cvtColor(difference, cv2.COLOR_GRAY2BGR)
+        background = cv2.addWeighted(picture, 1, difference, -1, NEUTRAL)
+    left, top, _, _ = window.corners()
+    boxes = sample.boxes.copy()
+    boxes[:, :4] = (boxes[:, :4] - (left, top) * 2) * (
+        (size[0] / window.width, size[1] / window.height) * 2
+    )
+    return Canvas(picture, background, boxes.tolist())
+
+
+def surround(canvas: Canvas, sample: Sample, window: Box, place: Picture) -> None:
+    """Show another place beyond a still's edges, or its outline would give the person away."""
+    height, width = canvas.picture.shape[:2]
+    own = np.array([0, 0, *sample.picture.shape[1::-1]]) - window.corners()[:2] * 2
+    own *= (width / window.width, height / window.height) * 2
+    left, top, right, bottom = own.round().astype(int).clip(0).tolist()
+    for plane in canvas.picture, canvas.background:
+        inner = plane[top:bottom, left:right].copy()
+        plane[:] = place
+        plane[top:bottom, left:right] = inner
+
+
+def set_in_motion(canvas: Canvas, sample: Sample, window: Box, behind: Picture, dice: Dice) -> None:
+    """Take a still's outlined people and movers out of its background, as if they had walked in."""
+    if sample.masks is None:
+        return
+    size = canvas.picture.shape[1::-1]
+    moving = np.zeros(256, np.uint8)
+    moving[1 : len(sample.boxes) + 1] = [255 * dice.chance(0.85) for _ in sample.boxes[:255]]
+    # Stored as its distance from NEUTRAL, so that what lies outside the picture stays still.
+    alpha = _resampled(cv2.LUT(sample.masks, NEUTRAL + moving // 2), window, size)
+    alpha = cv2.addWeighted(alpha, 2, alpha, 0, -2 * NEUTRAL)
+    if dice.chance(0.5):  # what is beside a person is the likeliest to be behind them too
+        beside = np.roll(canvas.picture, dice.choice((-1, 1)) * dice.randint(20, 70), axis=1)
+        behind = cv2.addWeighted(beside, 0.8, behind, 0.2, 0)
+    blend(canvas.background, Cutout(behind, alpha), 0, 0)
+    if dice.chance(0.25):  # they were there when the background was learned, and have shifted
+        shift = round(dice.gauss(0, 5)), round(dice.gauss(0, 2))
+        blend(canvas.background, Cutout(canvas.picture, alpha), *shift)
+
+
+def _kept_near(middle: float, length: float, limit: int, dice: Dice) -> float:
+    """Let a window hang over the picture's edge a little, as the detector's do."""
+    low, high = sorted((length / 2, limit - length / 2))
+    slack = length * dice.uniform(0, 0.15)
+    return min(max(middle, low - slack), high + slack)
+
+
+def _resampled(picture: Picture, window: Box, size: Size) -> Picture:
+    zoom = 1.0
+    while window.height * zoom / size[1] > 1.7 and min(picture.shape[:2]) > 3:
+        picture, zoom = cv2.resize(picture, None, fx=0.5, fy=0.5), zoom / 2
+    return cut(picture, window, size, zoom, zoom)

@@ -1,0 +1,22 @@
+"""Where `model-export train` and `export` find each detector's code."""
+
+from collections.abc import Callable
+from pathlib import Path
+from pkgutil import resolve_name
+
+from model_export.training import Run
+
+# Each module has `train(corpus, run)` and `export(run_folder, target)`.
+TRAINERS = {
+    "grid": "model_export.grid.trainer",
+    "cascade": "model_export.cascade.trainer",
+    "unified": "model_export.unified.trainer",
+}
+
+
+def trainer_of(detector: str) -> Callable[[Path, Run], None]:
+    return resolve_name(f"{TRAINERS[detector]}:train")
+
+
+def exporter_of(detector: str) -> Callable[[Path, Path], None]:
+    return resolve_name(f"{TRAINERS[detector]}:export")

@@ -1,0 +1,1 @@
+"""The `grid` detector: a finder that proposes people, and a judge that looks at each."""

@@ -1,0 +1,31 @@
+"""People in one picture, by appearance alone: for hosts that send crops of unknown cameras."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from nvr_plugin.detectors.grid.model import REACH, GridModel, best_of
+from nvr_plugin.detectors.results import People
+from nvr_plugin.detectors.settings import Backend
+from nvr_plugin.vision.frames import Picture, Pyramid, check_frame
+from nvr_plugin.vision.lens import Perspective
+from nvr_plugin.vision.regions import full_sweep
+from nvr_plugin.vision.scene import Scene
+
+_REACH = replace(REACH, tile_px=640)
+_MAX_JUDGED = 64
+
+
+class StillDetector:
+    """Holds no state, so threads may share one."""
+
+    def __init__(self, model: Path | None = None, backend: Backend = "onnxruntime") -> None:
+        self._model = GridModel(model, backend)
+
+    def detect(self, image: Picture, min_score: float = 0.5) -> People:
+        check_frame(image)
+        pyramid = Pyramid(image)
+        scene = Scene(image, pyramid, Perspective(pyramid.size[1]))
+        proposals = self._model.propose(scene, full_sweep(scene.size, scene.lens, _REACH))
+        judged = self._model.judge(scene, [box for box, _ in proposals[:_MAX_JUDGED]])
+        rows = [(box, score, -1, False) for box, score in best_of(judged) if score >= min_score]
+        return People.of(rows, scene.lens, scene.size)
