@@ -60,7 +60,10 @@ class Fisheye:
 
     def anchor(self, box: Box) -> tuple[float, float]:
         slant = min(1.0, self.position(box.x, box.y) / _OVERHEAD_RADIUS)
-        return box.point(0, slant * box.height / 2)
+        turn = self.angle_at(box.x, box.y) - box.angle
+        right, down = -math.sin(turn), math.cos(turn)  # towards the centre, on the box's axes
+        to_edge = 0.5 / max(abs(right) / (box.width or 1), abs(down) / (box.height or 1))
+        return box.point(slant * to_edge * right, slant * to_edge * down)
 
     def position(self, x: float, y: float) -> float:
         return math.hypot(x - self.x, y - self.y) / self.radius

@@ -1,0 +1,48 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from model_export.data.corpus import Label, Sample, labelled, read_corpus
+from model_export.data.labelling import mended
+from nvr_plugin.cli.demo import CLIP
+from nvr_plugin.evaluation.clips import read_clip
+from tests.model_export.conftest import PERSON
+
+
+@pytest.mark.parametrize("name", ["yolo", "voc", "coco"])
+def test_each_format_gives_the_same_box(model_export, data_sets, tmp_path, name):
+    assert model_export("prepare", data_sets / name, "-o", tmp_path).exit_code == 0
+    boxes = np.vstack([sample.of(Label.PERSON) for sample in read_corpus(tmp_path)[name]])
+    assert boxes == pytest.approx(np.array([PERSON.box.corners()]), abs=0.1)
+
+
+def test_a_clip_brings_its_real_foreground(model_export, tmp_path):
+    clip = tmp_path / "clips" / "yard"
+    clip.mkdir(parents=True)
+    shutil.copy(CLIP, clip / "video.mp4")
+    (clip / "clip.json").write_text(json.dumps({"fps": 5, "labels": "none"}))
+    model_export("prepare", clip.parent, "-o", tmp_path / "corpus")
+    samples = read_corpus(tmp_path / "corpus")["clips"]
+    assert len(samples) == read_clip(clip).frame_count
+    assert np.ptp(samples[0].difference) < 3
+    assert max(np.ptp(sample.difference) for sample in samples) > 60
+    assert any(len(sample.of(Label.IGNORE)) for sample in samples)
+
+
+def test_pixels_in_a_yolo_file_are_refused_by_name(model_export, data_sets, tmp_path):
+    folder = shutil.copytree(data_sets / "yolo", tmp_path / "yolo")
+    (folder / "labels/a.txt").write_text("0 160 100 26 80")
+    result = model_export("prepare", folder, "-o", tmp_path / "corpus")
+    assert result.exit_code == 1
+    assert "a.jpg" in result.output
+    assert "fractions" in result.output
+
+
+@pytest.mark.parametrize(("trust", "unseen"), [("good", Label.PERSON), ("noisy", Label.IGNORE)])
+def test_a_teacher_adds_people_and_doubts_only_noisy_labels(trust, unseen):
+    sample = Sample("still", np.zeros((9, 9), "B"), labelled([[0, 0, 10, 30]], Label.PERSON), trust)
+    found = [[50, 0, 60, 30, 0.99, 0], [100, 0, 110, 30, 0.5, 0], [200, 0, 260, 30, 0, 0.99]]
+    labels = {row[0]: row[4] for row in mended(sample, np.array(found, np.float32)).tolist()}
+    assert labels == {0: unseen, 50: Label.PERSON, 100: Label.IGNORE, 200: Label.MOVER}

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nvr_plugin.detectors.grid.model import REACH
+from nvr_plugin.vision.boxes import Box, shared_area
+from nvr_plugin.vision.frames import smallest_person_px
+from nvr_plugin.vision.lens import Fisheye, Perspective
+from nvr_plugin.vision.regions import RegionPlanner
+from nvr_plugin.vision.scale_map import ScaleMap
+
+shares = st.floats(0, 1)
+
+
+def is_scanned(x, y, size_px, regions):
+    return any(
+        REACH.finds(size_px * scale) and shared_area(window, Box(x, y, 1, 1)) > 0.2
+        for window, scale in regions
+    )
+
+
+@pytest.mark.parametrize("size", [(320, 240), (1920, 1080), (720, 1280)])
+@pytest.mark.parametrize("fisheye", [False, True])
+def test_the_sweep_covers_every_size_and_place_in_30_seconds_however_busy(size, fisheye):
+    lens = Fisheye(size[0] / 2, size[1] / 2, max(size)) if fisheye else Perspective(size[1])
+    scale_map = ScaleMap()
+    scale_map.vote(0.4, 0.9, 1000)
+    planner = RegionPlanner(size, lens, REACH, scale_map)
+    busy = [Box(size[0] / 4, y, 40, size[1] / 4) for y in range(0, size[1], 40)]
+    for _ in range(100):
+        planner.plan([], busy, 0.2)
+    regions = [region for _ in range(150) for region in planner.plan([], busy, 0.2)]
+    regions = list(set(regions))
+
+    @given(shares, shares, shares)
+    def check(across, down, largeness):
+        size_px = np.geomspace(smallest_person_px(size), max(size), 101)[round(100 * largeness)]
+        assert is_scanned(across * size[0], down * size[1], size_px, regions)
+
+    check()
+
+
+@given(shares, shares, st.floats(20, 360))
+def test_movement_is_scanned_at_its_own_size_whatever_the_map_says(across, down, size_px):
+    scale_map = ScaleMap()
+    scale_map.vote(0.5, 0.9, 10_000)
+    planner = RegionPlanner((640, 360), Perspective(360), REACH, scale_map)
+    for _ in range(20):
+        planner.plan([], [], 0)
+    blob = Box(1 + 638 * across, 1 + 358 * down, size_px / 3, size_px)
+    assert is_scanned(blob.x, blob.y, size_px, planner.plan([], [blob], 0))
+
+
+def test_a_quiet_frame_costs_a_small_share_of_the_budget():
+    planner = RegionPlanner((640, 360), Perspective(360), REACH, ScaleMap())
+    costs = [sum(each.cost_px for each in planner.plan([], [], 0.2)) for _ in range(300)]
+    assert 0 < np.mean(costs[100:]) < REACH.budget_px / 10
