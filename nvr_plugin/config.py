@@ -25,11 +25,13 @@ from nvr_plugin.strict_yaml import Document, Place, read_yaml
 MAX_NAME_LENGTH = 64
 Model = TypeVar("Model", bound=BaseModel)
 
+_RANGE_FAULTS = ("less_than_equal", "greater_than_equal")
 _EXPECTED = {
     "string_type": "expected text; put it in 'single quotes'",
     "model_type": "expected indented `key: value` lines",
     "dict_type": "expected indented `name: value` lines",
     "float_parsing": "expected a plain number, such as 5 or 0.5",
+    "list_type": "expected a list, such as [a, b] or lines that start with '- '",
     "int_parsing": "expected a whole number",
     "bool_parsing": "expected true or false",
 }
@@ -130,6 +132,8 @@ def _explain(document: Document, fault: Mapping[str, Any], model: type[BaseModel
         place, cause = place[:-1], f"'{place[-1]}' is missing"
     elif fault["input"] == {} and kind.endswith("_type"):
         cause = "no value is given; a value that starts with # or & needs 'single quotes'"
+    elif kind in _RANGE_FAULTS and {"zones", "masks"} & set(place):
+        cause = "points are fractions of the frame, from 0 to 1; divide pixels by its size"
     else:
         cause = _EXPECTED.get(kind, fault["msg"].removeprefix("Value error, "))
     where = ".".join(map(str, place))

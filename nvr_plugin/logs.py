@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 
 class RateLimit(logging.Filter):
-    """Lets a message through once in a while, then says how often it was held back.
+    """Lets a warning through once in a while, then says how often it was held back.
 
     Messages count as the same if their template and first argument, usually a camera, are.
     """
@@ -18,6 +18,8 @@ class RateLimit(logging.Filter):
         self._history: dict[tuple[str, str], tuple[float, int]] = {}
 
     def filter(self, record: logging.LogRecord) -> bool:
+        if record.levelno < logging.WARNING:
+            return True  # or the log could end on a fault that is over
         subject = record.args[0] if isinstance(record.args, tuple) and record.args else ""
         key, now = (str(record.msg), str(subject)), time.monotonic()
         quiet_until, held_back = self._history.get(key, (now, 0))

@@ -1,8 +1,9 @@
 """What a camera has learned, kept across restarts. Trouble here never stops detection."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -40,8 +41,7 @@ class StateStore:
 
     def save(self, detector: Detector) -> None:
         if (profile := detector.export_profile()) is not None:
-            with _writing(self._profile_path):
-                write_profile(profile, self._profile_path)
+            _write(self._profile_path, partial(write_profile, profile))
 
     def read(self, kind: str, model: type[Stored]) -> Stored:
         """The stored record, or one of defaults."""
@@ -52,9 +52,8 @@ class StateStore:
         return model()
 
     def write(self, kind: str, record: Record) -> None:
-        path = self._record_path(kind)
-        with _writing(path):
-            write_atomically(path, record.model_dump_json().encode())
+        content = record.model_dump_json().encode()
+        _write(self._record_path(kind), partial(write_atomically, data=content))
 
     def _record_path(self, kind: str) -> Path:
         return self._stem.with_suffix(f".{kind}.json")
@@ -74,10 +73,9 @@ def _reading(path: Path) -> Iterator[None]:
             path.replace(aside)
 
 
-@contextmanager
-def _writing(path: Path) -> Iterator[None]:
+def _write(path: Path, write: Callable[[Path], None]) -> None:
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        yield
+        write(path)
     except (OSError, InputError) as error:
         logger.warning("%s: state cannot be saved: %s", path.parent, error)

@@ -67,8 +67,9 @@ class Service:
     def _mqtt_publisher(self, config: MqttConfig, elsewhere: Collection[str]) -> MqttPublisher:
         publisher = MqttPublisher(self._outbox, self._topics, config)
         for camera in self._cameras:
-            topic = self._topics.camera(camera.name).detect_set
-            publisher.subscribe(topic, partial(_switch_detection, camera))
+            topics = self._topics.camera(camera.name)
+            publisher.subscribe(topics.detect_set, partial(_switch_detection, camera))
+            publisher.defend_availability(topics.available)
         if config.home_assistant:
             discovery = Discovery(self._outbox, self._topics, config.discovery_prefix)
             discovery.announce(publisher, self._config.cameras, elsewhere)
@@ -90,7 +91,7 @@ class Service:
             if not any(camera.reporter.visits.awaits_recheck for camera in self._cameras):
                 self._outbox.set_state(self._topics.available, ONLINE)
             if dropped < (dropped := self._outbox.events_dropped):
-                logger.warning("the %s queue is full; %d dropped so far", "event", dropped)
+                logger.warning("%s: the queue is full; %d dropped", self._topics.events, dropped)
             finished = self._cameras and not any(camera.is_alive() for camera in self._cameras)
             if finished or stop.wait(0.5):
                 return

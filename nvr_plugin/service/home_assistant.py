@@ -1,5 +1,7 @@
 """Announces each camera to Home Assistant as a device, and withdraws what is gone."""
 
+import logging
+import re
 from collections.abc import Collection, Mapping
 from importlib.metadata import version
 from typing import Any
@@ -13,7 +15,12 @@ from nvr_plugin.service.publishers import MqttPublisher
 from nvr_plugin.service.settings import CameraConfig
 from nvr_plugin.service.topics import ONLINE, CameraTopics, Topics
 
+logger = logging.getLogger(__name__)
+
 Component = dict[str, Any]
+_CLEARED_BY_OTHERS = (
+    "%s was cleared, and is announced again; services that share a broker each need an `instance`"
+)
 _ORIGIN = "nvr-plugin"
 _DIAGNOSTICS = {
     "detection_fps": ("Detection rate", "fps", "measurement"),
@@ -67,7 +74,8 @@ def _components(topics: CameraTopics, camera: CameraConfig) -> dict[str, Compone
             "platform": "sensor",
             "name": name,
             "state_topic": topics.diagnostics,
-            "value_template": f"{{{{ value_json.{key} }}}}",
+            # The topic is emptied when the camera is removed.
+            "value_template": f"{{{{ value_json.{key} if value else none }}}}",
             "state_class": state_class,
             "entity_category": "diagnostic",
         } | ({"unit_of_measurement": unit} if unit else {})
@@ -130,15 +138,20 @@ class Discovery:
             if message.payload == ONLINE.encode() and not message.retain:
                 publisher.republish()
 
+        def on_device(message: MQTTMessage) -> None:
+            if message.topic in self._devices and not message.payload:
+                logger.warning(_CLEARED_BY_OTHERS, message.topic)
+                publisher.republish()
+            elif message.retain and message.topic not in self._elsewhere:
+                self._tidy(message)
+
         publisher.subscribe(f"{self._prefix}/status", on_status)
-        publisher.subscribe(f"{self._prefix}/device/+/config", self._tidy)
+        publisher.subscribe(f"{self._prefix}/device/+/config", on_device)
 
     def _topic(self, camera: str) -> str:
         return f"{self._prefix}/device/{device_id(self._topics, camera)}/config"
 
     def _tidy(self, message: MQTTMessage) -> None:
-        if not message.retain or message.topic in self._elsewhere:
-            return
         try:
             earlier = _EarlierDevice.model_validate_json(message.payload)
         except ValidationError:
@@ -148,9 +161,9 @@ class Discovery:
         if device := self._devices.get(message.topic):
             self._remove_components(message.topic, device, earlier)
         elif earlier.availability[:1] == [{"topic": self._topics.available}]:
-            self._outbox.send(message.topic, "", retain=True)
             self._clear([entry.get("topic", "") for entry in earlier.availability[1:]])
             self._clear([component.state_topic for component in earlier.components.values()])
+            self._outbox.send(message.topic, "", retain=True)
 
     def _remove_components(
         self, topic: str, device: dict[str, Any], earlier: _EarlierDevice
@@ -168,5 +181,5 @@ class Discovery:
 
     def _clear(self, topics: list[str]) -> None:
         for topic in dict.fromkeys(topics):
-            if topic.startswith(f"{self._topics.prefix}/") and not {"+", "#"} & set(topic):
+            if re.fullmatch(rf"{re.escape(self._topics.prefix)}/[a-z0-9_/]+", topic):
                 self._outbox.send(topic, "", retain=True)

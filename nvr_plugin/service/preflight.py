@@ -12,8 +12,9 @@ def check_files(config: ServiceConfig) -> None:
         try:
             with VideoFile(camera.file):
                 pass
-        except (InputError, OSError):
+        except (InputError, OSError) as error:
+            cause = str(error)
             # A URL that lacks its scheme is taken for a file, and may hold a password.
-            if set(camera.file.as_posix()) & set("@?=") and not camera.file.is_file():
-                error = InputError("no such file; a URL must start with rtsp:// or http://")
-            raise InputError(f"cameras.{name}.source: {error}") from None
+            if set(camera.file.as_posix()) & set("@?=:") and not camera.file.exists():
+                cause = "no such file; a URL must start with rtsp:// or http://"
+            raise InputError(f"cameras.{name}.source: {cause}") from None

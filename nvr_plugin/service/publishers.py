@@ -7,6 +7,7 @@ import secrets
 import socket
 import ssl
 import threading
+import time
 from collections.abc import Callable
 from queue import SimpleQueue
 from typing import Any
@@ -17,7 +18,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from nvr_plugin.errors import InputError
 from nvr_plugin.service.outbox import Message, Outbox, Payload
-from nvr_plugin.service.retry import Backoff
+from nvr_plugin.service.retry import LONGEST_SECONDS, Backoff
 from nvr_plugin.service.settings import MqttConfig, reveal
 from nvr_plugin.service.topics import OFFLINE, Topics
 
@@ -98,11 +99,15 @@ class MqttPublisher(Publisher):
         self._client_id = f"nvr-plugin-{secrets.token_hex(6)}"
         self._handlers: dict[str, Handler] = {}
         self._backoff = Backoff()
-        self.subscribe(topics.available, self._correct_availability)
+        self.defend_availability(topics.available)
 
     def subscribe(self, topic_filter: str, handler: Handler) -> None:
         """Call before `start`. Handlers run on the network thread, and must not block."""
         self._handlers[topic_filter] = handler
+
+    def defend_availability(self, topic: str) -> None:
+        """A predecessor's will or farewell can arrive long after we have said `online`."""
+        self.subscribe(topic, self._correct_availability)
 
     def republish(self) -> None:
         self._outbox.start_over(last_topic=self._topics.available)
@@ -114,11 +119,12 @@ class MqttPublisher(Publisher):
                 return
             except OSError as error:
                 logger.warning("MQTT broker %s:%d: %s; trying again", *self._address, error)
+            except Exception:
+                logger.exception("%s: publishing failed; trying again", "MQTT")
             if self._closing.wait(self._backoff.next_seconds()):
                 return
 
     def _correct_availability(self, message: MQTTMessage) -> None:
-        # The will of a crashed predecessor can arrive long after we have said `online`.
         if message.payload == OFFLINE.encode() and not message.retain:
             self._outbox.contradict(message.topic, OFFLINE)
 
@@ -132,15 +138,18 @@ class MqttPublisher(Publisher):
         client.will_set(self._topics.available, OFFLINE, qos=1, retain=True)
         for topic_filter, handler in self._handlers.items():
             client.message_callback_add(topic_filter, _as_callback(handler))
+        began = time.monotonic()
         try:
             connection.open(*self._address)
             self.connected = True
-            self._backoff.reset()
             logger.info("connected to the MQTT broker %s:%d", *self._address)
             self.republish()
             client.subscribe([(topic_filter, 0) for topic_filter in self._handlers])
             self._pump(connection)
         finally:
+            # A broker that accepts us and then hangs up at once gets the long pauses too.
+            if self.connected and time.monotonic() - began > LONGEST_SECONDS:
+                self._backoff.reset()
             self.connected = False
             connection.close()
 

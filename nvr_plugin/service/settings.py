@@ -4,10 +4,17 @@ import hashlib
 import ipaddress
 import re
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import quote, unquote, urlsplit
 
-from pydantic import Field, SecretStr, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    Field,
+    SecretStr,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from nvr_plugin.config import (
     CameraSettings,
@@ -23,6 +30,19 @@ from nvr_plugin.detectors.settings import Polygon
 Port = Annotated[int, Field(ge=1, le=65535)]
 _SCHEMES = ("rtsp", "rtsps", "http", "https")
 _USE_KEYS = "if the password holds # / ? [ or ], give it with the keys username and password"
+
+
+def _coordinates(zone: Any) -> Any:
+    """Frigate keeps a zone's points under `coordinates`."""
+    if not isinstance(zone, dict) or "coordinates" not in zone:
+        return zone
+    if len(zone) > 1:
+        raise ValueError("of a Frigate zone, only `coordinates` applies; remove the other keys")
+    return zone["coordinates"]
+
+
+_TypedZone = Polygon | dict[Literal["coordinates"], Polygon]
+Zone = Annotated[Polygon, BeforeValidator(_coordinates, json_schema_input_type=_TypedZone)]
 
 
 class CameraDefaults(CameraSettings):
@@ -48,7 +68,7 @@ class CameraConfig(CameraDefaults):
     """One camera."""
 
     source: SecretStr = Field(description="An rtsp(s):// or http(s):// URL, or a video file.")
-    zones: dict[str, Polygon] = Field({}, description="Polygons by name, in fractions of a frame.")
+    zones: dict[str, Zone] = Field({}, description="Polygons by name, in fractions of a frame.")
 
     @field_validator("source")
     @classmethod

@@ -130,12 +130,19 @@ class Source(threading.Thread):
             "analyzeduration": "500000",
             "fpsprobesize": "0",
         }
-        return av.open(
-            self._config.url(),
-            container_options=options,
-            timeout=self._config.timeout_seconds,
-            metadata_errors="replace",
-        )
+        began, timeout = time.monotonic(), self._config.timeout_seconds
+        try:
+            return av.open(
+                self._config.url(),
+                container_options=options,
+                timeout=timeout,
+                metadata_errors="replace",
+            )
+        except av.FFmpegError:
+            if time.monotonic() - began < timeout:
+                raise
+            # FFmpeg calls a silent RTSP server "invalid data".
+            raise SourceError(f"no answer for {timeout:g} s") from None
 
     def _explain(self, error: Exception) -> str:
         if not isinstance(error, av.FFmpegError):

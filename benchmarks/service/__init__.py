@@ -1,0 +1,1 @@
+"""Benchmarks of `nvr-plugin run`, and the real servers that they and the tests run it against."""

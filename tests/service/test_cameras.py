@@ -1,0 +1,144 @@
+"""Cameras that fail, change and restart, in the whole service."""
+
+import json
+import logging
+import sys
+
+import cv2
+import numpy as np
+import pytest
+
+from benchmarks.service.programs import LOOPBACK, free_port, wait_until
+from benchmarks.service.scenes import record
+from nvr_plugin import logs, open_detector
+from nvr_plugin.service.camera import CameraRecord
+from nvr_plugin.state import StateStore
+from tests.videos import sliding_block
+
+
+def test_a_camera_dies_and_returns_in_another_size_while_its_neighbour_runs(
+    service, broker, listener, rtsp_server, running, crossing, tmp_path
+):
+    server = rtsp_server()
+    feed = running(server.feed("sub", crossing))
+    zones = {"right": "0.5,0,1,0,1,1,0.5,1"}
+    porch = {"source": server.url("sub"), "timeout_seconds": 2, "zones": zones, "hold_seconds": 99}
+    app = service({"porch": porch, "hall": {"source": crossing}}, mqtt=broker.settings)
+    listener.wait_for("porch/zones/right/person", "1")
+    feed.freeze()
+    listener.wait_for("porch/available", "offline")
+    listener.wait_for("porch/zones/right/person", "0")
+    assert listener.last("porch/person") == "0"
+    feed.kill()
+    portrait = [cv2.resize(frame, (360, 480)) for frame in sliding_block(40)]
+    running(server.feed("sub", record(tmp_path / "portrait.mp4", portrait, 10)))
+    listener.wait_for("porch/zones/right/person", "1")
+    assert json.loads(listener.last("porch/detections"))["height"] == 480
+    assert listener.last("porch/available") == "online"
+    assert listener.texts("hall/available") == ["offline", "online"]
+    assert "Traceback" not in app.output
+
+
+def test_no_password_reaches_the_log_the_broker_or_the_page(service, broker, listener):
+    closed = f"{LOOPBACK}:{free_port()}"
+    cameras = {
+        "login": {"source": f"rtsp://me:hunter2@{closed}/sub"},
+        "keys": {"source": f"rtsp://{closed}/sub", "username": "me", "password": "hunter2"},
+        "query": {"source": f"http://{closed}/video?pwd=hunter2"},
+        "path": {"source": f"rtsp://{closed}/user=me_password=hunter2"},
+    }
+    app = service(cameras, mqtt=broker.settings | {"username": "me", "password": "hunter2"})
+    wait_until(lambda: app.output.count("Connection refused") >= 4, "every camera to fail")
+    listener.wait_for("available", "online")
+    pages = [app.get(path) for path in ("/", "/cameras", "/healthz", "/metrics")]
+    assert "hunter2" not in f"{app.output} {pages} {listener.heard}"
+
+
+def test_without_a_broker_a_file_is_printed_and_the_service_ends(service, crossing):
+    app = service({"101": {"source": crossing, "loop": False}})
+    assert app.process.wait(60) == 0
+    lines = [json.loads(line) for line in app.output.splitlines() if line.startswith("{")]
+    kinds = [line["payload"]["type"] for line in lines if line["topic"] == "nvr_plugin/events"]
+    assert (kinds[0], kinds[-1]) == ("new", "end")
+    assert {"topic": "nvr_plugin/101/person", "payload": 1} in lines
+
+
+def test_someone_who_left_during_a_restart_does_not_hold_the_count(
+    service, broker, listener, crossing, empty, tmp_path
+):
+    app = service({"hall": {"source": crossing, "hold_seconds": 99}}, mqtt=broker.settings)
+    (new, *_) = wait_until(listener.events, "a visit")
+    saved = tmp_path / "service/state/hall.camera.json"
+    wait_until(lambda: saved.exists() and new["after"]["id"] in saved.read_text(), "the state")
+    app.kill()
+    listener.wait_for("available", "offline")
+    listener.heard.clear()
+    hall = {"source": empty, "loop": True, "detector": "motion"}
+    app.configure({"mqtt": broker.settings, "cameras": {"hall": hall}})
+    app.start()
+    listener.wait_for("available", "online")
+    listener.wait_for("hall/available", "online")
+    order = [m.payload for m in listener.heard if m.topic.endswith(("available", "person"))]
+    assert order == [b"offline", b"0", b"online", b"online"]
+    assert (
+        wait_until(lambda: listener.events("end"), "the end")[0]["after"]["id"]
+        == new["after"]["id"]
+    )
+
+
+def test_what_was_learned_survives_and_names_stay_in_the_folder(tmp_path):
+    first, second = open_detector("motion"), open_detector("motion")
+    for index, frame in enumerate(sliding_block()):
+        first.detect(frame, index / 5)
+    store = StateStore(tmp_path / "state", "../Hall")
+    store.save(first)
+    store.restore(second)
+    assert [path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*.*")] == [
+        "state/hall.profile"
+    ]
+    assert np.sum(second.export_profile().votes) > 0
+    assert second.export_profile().votes == first.export_profile().votes
+
+
+@pytest.mark.parametrize("content", [b"", b'{"detecting": fal', b"\xff\0", b'{"version": 2}'])
+def test_damaged_state_is_set_aside(tmp_path, caplog, content):
+    names = ["hall.camera.json", "hall.profile"]
+    for name in names:
+        (tmp_path / name).write_bytes(content)
+    store = StateStore(tmp_path, "hall")
+    store.restore(open_detector("motion"))
+    assert store.read("camera", CameraRecord) == CameraRecord()
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {
+        f"{name}.damaged": content for name in names
+    }
+    assert caplog.text.count("is set aside") == 2
+
+
+def test_a_state_folder_that_cannot_be_written_only_warns(tmp_path, caplog):
+    (tmp_path / "state").touch()
+    StateStore(tmp_path / "state", "hall").write("camera", CameraRecord())
+    assert "state cannot be saved" in caplog.text
+
+
+def test_a_repeated_warning_is_logged_once_a_minute_for_each_camera(monkeypatch, caplog):
+    logger = logging.getLogger("repeats")
+    monkeypatch.setattr(logger, "filters", [logs.RateLimit()])
+    with monkeypatch.context() as patch:
+        for tick in range(61):
+            patch.setattr(logs.time, "monotonic", lambda tick=tick: tick)
+            logger.warning("%s: failed", "porch")
+        logger.warning("%s: failed", "hall")
+    assert caplog.messages == [
+        "porch: failed",
+        "porch: failed (and 59 more like it)",
+        "hall: failed",
+    ]
+
+
+def test_a_traceback_holds_no_password():
+    password = "hunter" + "2"
+    try:
+        raise OSError(f"rtsp://127.0.0.1/?key=other{password[:3]} or {password}")
+    except OSError:
+        entry = logging.makeLogRecord({"msg": "failed", "exc_info": sys.exc_info()})
+    assert logs.Redacting([password]).format(entry).endswith("OSError: *** or ***")
