@@ -163,6 +163,13 @@ class VideoFile:
         return missing_seconds > max(_DURATION_SLACK_SECONDS, 2 / self.fps)
 
 
+def open_input(url: str, **options: Any) -> av.container.InputContainer:
+    """Open a file or stream, whatever the encoding of its tags."""
+    if int(av.__version__.split(".")[0]) < 19:  # the newest for Python 3.11 has to be told
+        options["metadata_errors"] = "replace"
+    return av.open(url, "r", **options)
+
+
 def _open_container(path: Path) -> av.container.InputContainer:
     if not path.exists():
         raise InputError(f"{path} does not exist")
@@ -172,7 +179,7 @@ def _open_container(path: Path) -> av.container.InputContainer:
         raise InputError(f"{path} is empty")
     try:
         # Without the prefix, FFmpeg reads the start of `12:30.mp4` as a protocol.
-        return av.open(f"file:{path}", metadata_errors="replace")
+        return open_input(f"file:{path}")
     except av.error.PermissionError as error:
         raise InputError(f"{path} cannot be read: permission denied") from error
     except av.FFmpegError as error:

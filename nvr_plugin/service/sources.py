@@ -11,6 +11,7 @@ from av.container import InputContainer
 from nvr_plugin.service.newest import Newest
 from nvr_plugin.service.retry import Backoff
 from nvr_plugin.service.settings import CameraConfig
+from nvr_plugin.video import open_input
 from nvr_plugin.vision.frames import MAX_SIDE
 
 logger = logging.getLogger(__name__)
@@ -132,12 +133,7 @@ class Source(threading.Thread):
         }
         began, timeout = time.monotonic(), self._config.timeout_seconds
         try:
-            return av.open(
-                self._config.url(),
-                container_options=options,
-                timeout=timeout,
-                metadata_errors="replace",
-            )
+            return open_input(self._config.url(), container_options=options, timeout=timeout)
         except av.FFmpegError:
             if time.monotonic() - began < timeout:
                 raise
