@@ -8,11 +8,13 @@ import cv2
 import numpy as np
 from tqdm import trange
 
+from model_export.data.corpus import write_part
 from model_export.rendering.actors import random_cast
 from model_export.rendering.bodies import BodyLibrary
 from model_export.rendering.clips import write_clip
 from model_export.rendering.cutouts import VIEWS, grey_png, random_cutout
 from model_export.rendering.demo import write_demo
+from model_export.rendering.replay import replay_sets
 from model_export.rendering.rooms import random_room
 from model_export.rendering.samples import sample_cutouts
 from nvr_plugin.files import write_atomically
@@ -143,3 +145,15 @@ def samples(folder: Path, wheel: Path, seed: int) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, cutout in sample_cutouts(library, random_stream("samples", seed, 0)):
         write_atomically(folder / f"{name}.png", cv2.imencode(".png", cutout)[1].tobytes())
+
+
+@command.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@bodies_option
+@seed_option
+def replay(folder: Path, wheel: Path, seed: int) -> None:
+    """Write the people and rooms that `model-export adapt` replays and checks on to FOLDER."""
+    library = BodyLibrary(wheel)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, rendered in replay_sets(library, lambda name: random_stream(name, seed, 0)):
+        write_part(folder, f"{name}.0", rendered)

@@ -14,7 +14,7 @@ from nvr_plugin.vision.lens import Lens
 from nvr_plugin.vision.scene import sample as cut
 
 _SIDE_PX = 224
-_UPRIGHT_RADIANS = 0.6  # people who are turned further than this belong to another piece
+UPRIGHT_RADIANS = 0.6  # people who are turned further than this belong to another piece
 
 
 def read_rotated(path: Path) -> dict[int, list[Box]]:
@@ -32,26 +32,31 @@ def read_rotated(path: Path) -> dict[int, list[Box]]:
 
 def upright_pieces(frame: Sample, people: Sequence[Box], lens: Lens) -> Iterator[Sample]:
     """One piece around each person."""
-    assert frame.difference is not None
-    shrink = frame.difference.shape[1] / frame.picture.shape[1]
-    ignored = [Box.from_corners(*corners) for corners in frame.of(Label.IGNORE).tolist()]
     for person in people:
         side = max(_SIDE_PX, 3 * person.size)
         window = Box(person.x, person.y, side, side, lens.angle_at(person.x, person.y))
-        rows = [(*_seen_through(window, box), Label.IGNORE) for box in ignored]
-        for box in people:
-            turn = math.remainder(lens.angle_at(box.x, box.y) - window.angle, math.tau)
-            label = Label.PERSON if abs(turn) < _UPRIGHT_RADIANS else Label.IGNORE
-            rows.insert(0, (*_seen_through(window, box), label))
-        boxes = np.array(sorted(rows, key=lambda row: row[4]), np.float32)
-        boxes[:, :4] = boxes[:, :4].clip(0, _SIDE_PX)
-        yield Sample(
-            "clip",
-            cut(frame.picture, window, (_SIDE_PX, _SIDE_PX), 1, 1),
-            boxes[(boxes[:, 2:4] - boxes[:, :2]).min(axis=1) > 2],
-            "exact",
-            difference=cut(frame.difference, window, (_SIDE_PX // 2,) * 2, shrink, shrink),
-        )
+        yield upright_piece(frame, window, people, lens)
+
+
+def upright_piece(frame: Sample, window: Box, people: Sequence[Box], lens: Lens) -> Sample:
+    """What a square window shows."""
+    assert frame.difference is not None
+    shrink = frame.difference.shape[1] / frame.picture.shape[1]
+    ignored = [Box.from_corners(*corners) for corners in frame.of(Label.IGNORE).tolist()]
+    rows = [(*_seen_through(window, box), Label.IGNORE) for box in ignored]
+    for box in people:
+        turn = math.remainder(lens.angle_at(box.x, box.y) - window.angle, math.tau)
+        label = Label.PERSON if abs(turn) < UPRIGHT_RADIANS else Label.IGNORE
+        rows.insert(0, (*_seen_through(window, box), label))
+    boxes = np.array(sorted(rows, key=lambda row: row[4]), np.float32).reshape(-1, 5)
+    boxes[:, :4] = boxes[:, :4].clip(0, _SIDE_PX)
+    return Sample(
+        "clip",
+        cut(frame.picture, window, (_SIDE_PX, _SIDE_PX), 1, 1),
+        boxes[(boxes[:, 2:4] - boxes[:, :2]).min(axis=1) > 2],
+        "exact",
+        difference=cut(frame.difference, window, (_SIDE_PX // 2,) * 2, shrink, shrink),
+    )
 
 
 def _seen_through(window: Box, box: Box) -> tuple[float, float, float, float]:
