@@ -51,6 +51,7 @@ class CameraDefaults(CameraSettings):
     username: str | None = Field(None, description="Added to the source's URL, encoded for you.")
     password: SecretStr | None = Field(None, description="As typed, not percent-encoded.")
     transport: Literal["tcp", "udp"] = Field("tcp", description="How RTSP carries the video.")
+    verify_tls: bool = Field(True, description="Check the certificate of rtsps:// and https://.")
     fps: float = Field(
         5, gt=0, le=60, description="Detections a second. More reacts sooner and costs more CPU."
     )
@@ -104,12 +105,19 @@ class CameraConfig(CameraDefaults):
         return None if "://" in self._source else Path(self._source)
 
     @property
+    def scheme(self) -> str:
+        return "file" if self.file else urlsplit(self._source).scheme
+
+    @property
+    def is_encrypted(self) -> bool:
+        return self.scheme in ("rtsps", "https")
+
+    @property
     def kind(self) -> str:
         """All that logs say of a source: any part of a URL may hold a password."""
-        if self.file:
-            return "file"
-        scheme = urlsplit(self._source).scheme.upper()
-        return f"{scheme} over {self.transport.upper()}" if scheme.startswith("RTSP") else scheme
+        if self.scheme == "rtsp":
+            return f"RTSP over {self.transport.upper()}"
+        return self.scheme if self.file else self.scheme.upper()
 
     def url(self) -> str:
         """What FFmpeg opens. A URL is passed as typed; only the separate keys are encoded."""

@@ -1,6 +1,8 @@
 """Keeps one camera's stream open, and decodes it."""
 
+import errno
 import logging
+import ssl
 import threading
 import time
 from collections.abc import Iterator
@@ -124,16 +126,11 @@ class Source(threading.Thread):
         return False
 
     def _open(self) -> InputContainer:
-        options = {
-            "rtsp_transport": self._config.transport,
-            "allowed_media_types": "video",
-            # Rates are never taken from the stream, so there is no need to study it.
-            "analyzeduration": "500000",
-            "fpsprobesize": "0",
-        }
         began, timeout = time.monotonic(), self._config.timeout_seconds
         try:
-            return open_input(self._config.url(), container_options=options, timeout=timeout)
+            return open_input(
+                self._config.url(), container_options=_options(self._config), timeout=timeout
+            )
         except av.FFmpegError:
             if time.monotonic() - began < timeout:
                 raise
@@ -147,8 +144,10 @@ class Source(threading.Thread):
         cause = str(error.strerror)
         if isinstance(error, av.error.ExitError):
             cause = f"no video for {self._config.timeout_seconds:g} s"
+        if self._config.is_encrypted and self._config.verify_tls and error.errno == errno.EIO:
+            return f"{cause} (if its certificate is self-signed, set `verify_tls: false`)"
         refused = isinstance(error, _TRANSPORT_FAULTS) or "not supported" in cause
-        if refused and self._config.kind.startswith("RTSP"):
+        if refused and self._config.scheme == "rtsp":
             other = _OTHER_TRANSPORT[self._config.transport]
             return f"{cause} (if the camera is on, try `transport: {other}`)"
         return cause
@@ -195,3 +194,16 @@ class Source(threading.Thread):
             self.damaged += decoder.damaged - damaged_before
             logger.warning("%s: damaged frames are being left out", self.name)
         return frames
+
+
+def _options(config: CameraConfig) -> dict[str, str]:
+    # Rates are never taken from the stream, so there is no need to study it.
+    options = {"analyzeduration": "500000", "fpsprobesize": "0"}
+    if config.scheme.startswith("rtsp"):
+        options |= {"rtsp_transport": config.transport, "allowed_media_types": "video"}
+    if config.is_encrypted:
+        options["tls_verify"] = str(int(config.verify_tls))
+        # PyAV's own FFmpeg does not know where this system keeps its authorities.
+        if authorities := ssl.get_default_verify_paths().cafile:
+            options["ca_file"] = authorities
+    return options

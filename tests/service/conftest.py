@@ -1,4 +1,5 @@
 import os
+import subprocess
 from contextlib import ExitStack
 
 import numpy as np
@@ -34,6 +35,16 @@ def running():
     """Starts something, and ends it with the test."""
     with ExitStack() as stack:
         yield stack.enter_context
+
+
+@pytest.fixture
+def certificate(program, tmp_path):
+    """A self-signed certificate for 127.0.0.1 only, and its key."""
+    cert, key = tmp_path / "cert.pem", tmp_path / "key.pem"
+    request = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=test"
+    files = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", cert, "-keyout", key]
+    subprocess.run([program("openssl"), *request.split(), *files], check=True, capture_output=True)
+    return cert, key
 
 
 @pytest.fixture

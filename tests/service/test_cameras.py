@@ -3,16 +3,19 @@
 import json
 import logging
 import sys
+from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
 
+import nvr_plugin
 from benchmarks.service.programs import LOOPBACK, free_port, wait_until
-from benchmarks.service.scenes import record
+from benchmarks.service.scenes import record, walk_in_and_sit
 from nvr_plugin import logs, open_detector
 from nvr_plugin.service.camera import CameraRecord
 from nvr_plugin.state import StateStore
+from nvr_plugin.video import VideoFile
 from tests.videos import sliding_block
 
 
@@ -142,3 +145,33 @@ def test_a_traceback_holds_no_password():
     except OSError:
         entry = logging.makeLogRecord({"msg": "failed", "exc_info": sys.exc_info()})
     assert logs.Redacting([password]).format(entry).endswith("OSError: *** or ***")
+
+
+def test_someone_who_sits_still_stays_through_a_restart_and_a_reconnection(
+    service, broker, listener, rtsp_server, running, tmp_path
+):
+    """The only test here that needs the default detector: nothing moves, so appearance decides."""
+    with VideoFile(Path(nvr_plugin.__file__).parent / "assets" / "demo.mp4") as demo:
+        room = cv2.resize(next(demo.frames()).picture, (480, 270))
+    *arrival, seated = walk_in_and_sit(room, 150, 10)
+    server = rtsp_server()
+    sofa = {"source": server.url("sub"), "detector": "grid", "timeout_seconds": 2, "fps": 5}
+    app = service({"sofa": sofa | {"hold_seconds": 3}}, mqtt=broker.settings)
+    arriving = record(tmp_path / "a.mp4", [room] * 50 + arrival + [seated] * 600, 10)
+    feed = running(server.feed("sub", arriving))
+    (new,) = wait_until(lambda: listener.events("new"), "the arrival")
+    wait_until(lambda: len(listener.on("sofa/detections")) > 25, "them to settle")
+    app.stop()
+    listener.wait_for("available", "offline")
+    listener.heard.clear()
+    app.start()
+    wait_until(lambda: len(listener.on("sofa/detections")) > 20, "them to be seen again")
+    assert set(listener.texts("sofa/person")) == {"1"}
+    assert listener.events("new") == listener.events("end") == []
+
+    feed.kill()
+    (end,) = wait_until(lambda: listener.events("end"), "the camera to go offline")
+    assert end["after"]["id"] == new["after"]["id"]
+    running(server.feed("sub", record(tmp_path / "b.mp4", [seated] * 20, 10)))
+    listener.wait_for("sofa/available", "online")
+    assert listener.last("sofa/person") == "1"

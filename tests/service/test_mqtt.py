@@ -170,13 +170,10 @@ def test_discovery_is_sent_again_when_it_is_needed(service, broker, listener, em
 
 
 @pytest.fixture
-def secure_broker(program, running, tmp_path):
-    """Asks for TLS, a client certificate and a password. Its certificate names 127.0.0.1 only."""
+def secure_broker(program, running, certificate, tmp_path):
+    """Asks for TLS, a client certificate and a password."""
     program("mosquitto")
-    cert, key, logins = (tmp_path / name for name in ("cert.pem", "key.pem", "logins"))
-    request = "req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=broker"
-    files = ["-addext", "subjectAltName=IP:127.0.0.1", "-out", cert, "-keyout", key]
-    subprocess.run([program("openssl"), *request.split(), *files], check=True, capture_output=True)
+    (cert, key), logins = certificate, tmp_path / "logins"
     subprocess.run([program("mosquitto_passwd"), "-b", "-c", logins, "me", "012345"], check=True)
     lines = [f"cafile {cert}", f"certfile {cert}", f"keyfile {key}", f"password_file {logins}"]
     broker = running(Broker(tmp_path, *lines, "require_certificate true"))

@@ -58,6 +58,22 @@ def test_http_mjpeg_of_an_odd_portrait_size(source, program, running, empty, tmp
     assert picture.mean() == pytest.approx(120, abs=3)
 
 
+def test_an_encrypted_stream_is_verified(
+    source, rtsp_server, running, certificate, empty, caplog, monkeypatch
+):
+    address, (cert, key) = f"{LOOPBACK}:{free_port()}", map(str, certificate)
+    tls = {"rtspsAddress": address, "rtspServerCert": cert, "rtspServerKey": key}
+    server = rtsp_server(rtspEncryption="optional", rtspTransports=["tcp"], **tls)
+    running(server.feed("sub", empty))
+    url = f"rtsps://{address}/sub"
+    assert next_picture(source(url, verify_tls=False)).shape == (90, 160)
+    strict = source(url)
+    wait_until(lambda: "`verify_tls: false`" in caplog.text, "the advice")
+    assert strict.decoded == 0
+    monkeypatch.setenv("SSL_CERT_FILE", cert)
+    assert next_picture(strict).shape == (90, 160)
+
+
 def test_a_password_with_special_characters_logs_in(source, rtsp_server, running, empty, caplog):
     password = "p#@{}+&"
     users = [
