@@ -9,11 +9,10 @@ import click
 from benchmarks import scenes
 from benchmarks.processes import repeated, run_command, save_video
 from benchmarks.tables import print_table
-from nvr_plugin.cli.demo import CLIP
 
 
 def _rows(folder: Path, detector: str, seconds: int) -> Iterator[list[object]]:
-    pictures = scenes.crowded(scenes.backdrop_of(CLIP), (1920, 1080), seconds * scenes.FPS, 5)
+    pictures = scenes.crowded(scenes.yard(), (1920, 1080), seconds * scenes.FPS, 5)
     short = save_video(folder / "people.mp4", pictures)
     videos = short, repeated(short, 10)
     annotate = ["--annotate", folder / "annotated.mp4"]

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from nvr_plugin.detectors.results import People
-from nvr_plugin.detectors.yolo_outputs import PADDING_GREY, decode_ultralytics, decode_yolox
+from nvr_plugin.detectors.yolo.outputs import PADDING_GREY, decode_ultralytics, decode_yolox
 from nvr_plugin.evaluation.metrics import LOWEST_SCORE
 from nvr_plugin.vision.boxes import Box, Sighting
 from nvr_plugin.vision.lens import Perspective

@@ -7,6 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from nvr_plugin.cli.demo import CLIP
 from nvr_plugin.video import VideoFile
 from nvr_plugin.vision.frames import Picture, Size
 
@@ -23,6 +24,12 @@ def backdrop_of(video: Path) -> Picture:
         step = max(1, (source.expected_frames or 1) // 40)
         pictures = [frame.picture for frame in islice(source.frames(), 0, None, step)]
     return np.median(pictures, axis=0).astype(np.uint8)
+
+
+def yard() -> Picture:
+    """The rendered scene of the demo, before anyone enters."""
+    with VideoFile(CLIP) as source:
+        return next(source.frames()).picture
 
 
 def quiet(backdrop: Picture, size: Size, count: int) -> Iterator[Picture]:

@@ -13,7 +13,12 @@ Fraction = Annotated[float, Field(ge=0, le=1)]
 # The module of each is imported only when a camera chooses it.
 DETECTOR_CLASSES = {
     "grid": "nvr_plugin.detectors.grid.detector:GridDetector",
+    "cascade": "nvr_plugin.detectors.cascade.detector:CascadeDetector",
+    "unified-5": "nvr_plugin.detectors.unified:Unified5Detector",
+    "unified-4": "nvr_plugin.detectors.unified:Unified4Detector",
+    "hog": "nvr_plugin.detectors.hog:HogDetector",
     "motion": "nvr_plugin.detectors.motion:MotionDetector",
+    "yolo": "nvr_plugin.detectors.yolo.detector:YoloDetector",
 }
 
 

@@ -1,0 +1,1 @@
+"""`yolo`: the user's own ONNX model behind our gate and regions."""

@@ -1,0 +1,1 @@
+"""Adapters for other recorders: the Frigate plugin, and the DeepStack and ZMQ servers."""

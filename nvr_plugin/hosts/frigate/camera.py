@@ -1,0 +1,140 @@
+"""One chosen camera: whole frames through our detector, people out in Frigate's form."""
+
+import logging
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+
+from nvr_plugin.detectors.base import Detector
+from nvr_plugin.detectors.registry import build_detector
+from nvr_plugin.detectors.results import People
+from nvr_plugin.detectors.settings import DetectorSettings
+from nvr_plugin.errors import InputError
+from nvr_plugin.state import StateStore
+from nvr_plugin.vision.frames import full_range
+
+logger = logging.getLogger(__name__)
+
+Corners = tuple[int, int, int, int]
+
+_SAVE_SECONDS = 60.0
+_SMALLEST_REGION_PX = 320
+_REGION_OVER_BOX = 1.35
+
+
+class Detection(NamedTuple):
+    """Frigate's tuple. Its own come as plain tuples."""
+
+    label: str
+    score: float
+    box: Corners
+    area: int
+    ratio: float
+    region: Corners  # the square crop that the box came from; Frigate cuts thumbnails by it
+
+
+class CameraFeed:
+    """Made in Frigate's main process, and opened by the first frame in the camera's."""
+
+    def __init__(self, name: str, settings: DetectorSettings, state_folder: Path) -> None:
+        self._name, self._settings = name, settings
+        self._state = StateStore(state_folder, name)
+        self._detector: Detector | None = None
+        self._camera: Any = None
+        self._has_failed = False
+        self._saved_at: float | None = None
+
+    @property
+    def needs_crops(self) -> bool:
+        """Whether Frigate's own detector still has work here. Labels can change while it runs."""
+        return self._detector is None or any(
+            label != "person" for label in self._camera.objects.track
+        )
+
+    def replace_people(
+        self,
+        tracker: Any,
+        frame_name: str,
+        frame_time: float,
+        detections: list[Detection],
+        is_filtered: Callable[..., bool],
+    ) -> list[Detection]:
+        """Frigate's detections, with our people for its own. After any error, just Frigate's."""
+        if self._has_failed:
+            return detections
+        try:
+            camera = self._camera = tracker.camera_config
+            if not camera.detect.enabled or "person" not in camera.objects.track:
+                return detections
+            frame = tracker.frame_manager.get(frame_name, camera.frame_shape_yuv)
+            if frame is None:
+                return detections
+            ours = _confirmed(self._detect(frame, frame_time), *camera.frame_shape)
+            labels, filters = camera.objects.track, camera.objects.filters
+            others = [each for each in detections if each[0] != "person" and each[0] in labels]
+            return others + [each for each in ours if not is_filtered(each, labels, filters)]
+        except Exception as error:
+            self._has_failed, self._detector = True, None
+            cause = error if isinstance(error, InputError) else repr(error)
+            logger.error("%s: nvr_plugin is off; detecting through crops: %s", self._name, cause)
+            logger.debug("The fault in full", exc_info=True)
+            return detections
+
+    def save(self) -> None:
+        if self._detector:
+            self._state.save(self._detector)
+
+    def _detect(self, i420: np.ndarray, frame_time: float) -> People:
+        detector = self._detector = self._detector or self._open()
+        # Both conversions copy, which matters: Frigate reuses the frame's memory.
+        if detector.needs_colour:
+            picture = cv2.cvtColor(i420, cv2.COLOR_YUV2BGR_I420)
+        else:
+            picture = full_range(i420[: self._camera.frame_shape[0]])
+        people = detector.detect(picture, frame_time)
+        if self._saved_at is None:
+            self._saved_at = frame_time
+        elif abs(frame_time - self._saved_at) >= _SAVE_SECONDS:
+            self._saved_at = frame_time
+            self.save()
+        return people
+
+    def _open(self) -> Detector:
+        if self._camera.onvif.autotracking.enabled_in_config:
+            raise InputError("the camera turns to follow objects, and we need a fixed view")
+        detector = build_detector(self._settings)
+        self._state.restore(detector)
+        others = [label for label in self._camera.objects.track if label != "person"]
+        logger.info(
+            "%s: people come from nvr_plugin's %s detector%s",
+            self._name,
+            self._settings.detector,
+            f", and {', '.join(others)} from Frigate's" if others else "",
+        )
+        return detector
+
+
+def _confirmed(people: People, height: int, width: int) -> Iterator[Detection]:
+    """Only people who have really moved, so that a look-alike never becomes an event."""
+    boxes = np.minimum(people.xyxy.round(), (width - 1, height - 1) * 2).astype(int)
+    for (left, top, right, bottom), score in zip(
+        boxes[people.confirmed].tolist(), people.confidence[people.confirmed].tolist(), strict=True
+    ):
+        box, across, down = (left, top, right, bottom), right - left, bottom - top
+        if across > 0 and down > 0:
+            region = _region_around(box, height, width)
+            yield Detection("person", score, box, across * down, across / down, region)
+
+
+def _region_around(box: Corners, height: int, width: int) -> Corners:
+    """Square with a side that 4 divides, as Frigate's crops of I420 frames must be."""
+    left, top, right, bottom = box
+    side = max(
+        _SMALLEST_REGION_PX, int(max(right - left, bottom - top) * _REGION_OVER_BOX) // 4 * 4
+    )
+    x = max(0, min((left + right - side) // 2, width - side))
+    y = max(0, min((top + bottom - side) // 2, height - side))
+    return x, y, x + side, y + side

@@ -1,0 +1,204 @@
+import logging
+import pickle
+import subprocess
+import sys
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+import pytest
+
+from benchmarks.frigate.sandbox import EXAMPLES, PLUGIN_ENTRY
+from nvr_plugin.config import read_config
+from nvr_plugin.detectors.motion import MotionDetector
+from nvr_plugin.detectors.profile import read_profile
+from nvr_plugin.hosts.frigate.installing import Installation
+from nvr_plugin.hosts.frigate.settings import PluginSettings
+from tests.hosts.pictures import assert_finds_the_person, person_picture
+from tests.videos import block_box, sliding_block
+
+FRAMES = [cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420) for picture in sliding_block()]
+MODULES = ("video", "version", "detectors.detection_api", "detectors.detector_config")
+
+
+def load(name, path):
+    spec = spec_from_file_location(name, path)
+    module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+class Host:
+    def __init__(self, frigate, installation):
+        self.frigate, self.installation = frigate, installation
+        self.plugin = load("plugin", installation.plugin)
+
+    def configure(self, settings="cameras: {porch: {detector: motion}}", others=("cpu",), **labels):
+        self.installation.settings.write_text(settings)
+        entry = PLUGIN_ENTRY["nvr_plugin"] | {"settings": str(self.installation.settings)}
+        labels = {"porch": ["person"]} | labels
+        self.config = self.frigate.FrigateConfig(self.plugin.NvrPluginConfig, entry, labels, others)
+        return self.config.cameras["porch"]
+
+    def play(self, name="porch"):
+        """The camera's process after its last frame. It is pickled, as for a fork server."""
+        process = self.frigate.CameraTracker(self.config.cameras[name], FRAMES)
+        process.before_start()
+        process = pickle.loads(pickle.dumps(process))
+        process.run()
+        return process
+
+    def assert_stock(self, process):
+        assert process.crops == len(FRAMES)
+        assert process.tracker.received == [[self.frigate.STOCK_PERSON]] * len(FRAMES)
+
+
+@pytest.fixture
+def host(monkeypatch, tmp_path):
+    frigate = load("frigate.video", Path(__file__).with_name("standin.py"))
+    for name in ("frigate", *(f"frigate.{name}" for name in MODULES)):
+        monkeypatch.setitem(sys.modules, name, frigate)
+    installation = Installation(tmp_path)
+    installation.write_code()
+    return Host(frigate, installation)
+
+
+def errors(caplog):
+    return [record.getMessage() for record in caplog.records if record.levelno >= logging.ERROR]
+
+
+def test_a_chosen_camera_feeds_the_tracker_and_asks_for_no_crops(host):
+    host.configure()
+    process = host.play()
+    ((label, score, box, area, ratio, region),) = process.tracker.received[-1]
+    left, top, width, height = block_box(len(FRAMES) - 1)
+    assert label == "person" and score > 0.7
+    assert box == pytest.approx((left, top, left + width, top + height), abs=8)
+    assert (area, ratio) == pytest.approx((width * height, width / height), rel=0.3)
+    assert region == (0, 0, 320, 320)
+    assert process.crops == 1  # before the first frame has opened our detector
+
+
+def test_other_cameras_are_untouched(host):
+    host.configure(drive=["person"])
+    host.assert_stock(host.play("drive"))
+
+
+def test_a_chosen_camera_keeps_its_cars(host):
+    host.configure(porch=["person", "car"])
+    received = host.play().tracker.received
+    assert all(host.frigate.STOCK_CAR in each for each in received)
+    assert not any(host.frigate.STOCK_PERSON in each for each in received)
+    assert [each[0] for each in received[-1]] == ["car", "person"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda camera: camera.objects.filters.update(min_area=10_000),
+        lambda camera: setattr(camera.detect, "enabled", False),
+        lambda camera: camera.objects.track.clear(),
+    ],
+    ids=["filter", "detection off", "people not tracked"],
+)
+def test_frigates_own_settings_apply_to_our_people(host, change):
+    change(host.configure())
+    assert not any(host.play().tracker.received)
+
+
+def test_what_was_learned_survives_a_restart(host):
+    profile = host.installation.config_folder / "nvr-plugin-state" / "porch.profile"
+    host.configure()
+    host.play()
+    first = np.sum(read_profile(profile).votes)
+    host.configure()
+    host.play()
+    assert np.sum(read_profile(profile).votes) > 1.5 * first > 0
+
+
+def test_after_a_fault_the_camera_goes_on_through_crops(host, monkeypatch, caplog):
+    stock_detect = MotionDetector.detect
+
+    def fails_late(detector, frame, timestamp):
+        return stock_detect(detector, frame if timestamp < 1e9 + 5 else None, timestamp)
+
+    monkeypatch.setattr(MotionDetector, "detect", fails_late)
+    host.configure()
+    assert host.play().tracker.received[26:] == [[host.frigate.STOCK_PERSON]] * 14
+    (line,) = errors(caplog)
+    assert line.startswith("porch: nvr_plugin is off; detecting through crops")
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ("cameras: {prch: {}}", "Frigate has no camera 'prch'; did you mean 'porch'?"),
+        ("cameras: {porch: {lense: fisheye}}", "did you mean 'lens'?"),
+        ("cameras: {porch: {model: nowhere}}", "nowhere"),
+        ("cameras: [", "nvr-plugin.yml"),
+    ],
+)
+def test_bad_settings_cost_one_line_and_no_camera(host, caplog, settings, words):
+    host.configure(settings)
+    host.assert_stock(host.play())
+    (line,) = errors(caplog)
+    assert words in line
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "words"),
+    [
+        ("VERSION", "0.19.0-abc", "this is Frigate 0.19.0-abc"),
+        ("is_object_filtered", lambda obj, camera: False, "`is_object_filtered` has changed"),
+    ],
+)
+def test_an_unknown_frigate_is_not_hooked(host, caplog, name, value, words):
+    setattr(host.frigate, name, value)
+    host.configure()
+    host.assert_stock(host.play())
+    (line,) = errors(caplog)
+    assert words in line
+
+
+def test_a_camera_that_turns_keeps_its_stock_detector(host, caplog):
+    host.configure().onvif.autotracking.enabled_in_config = True
+    host.assert_stock(host.play())
+    assert "we need a fixed view" in errors(caplog)[0]
+
+
+def test_as_the_only_detector_it_refuses_to_lose_labels(host):
+    with pytest.raises(ValueError, match=r"drive tracks car, dog\. To keep those, keep your"):
+        host.configure(others=(), drive=["person", "car", "dog"])
+
+
+def test_crops_are_answered_and_a_bad_one_never_raises(host, caplog):
+    host.configure(others=())
+    host.config.entry.model = SimpleNamespace(
+        merged_labelmap={0: "background", 1: "person"},
+        input_pixel_format=SimpleNamespace(value="bgr"),
+    )
+    api = host.plugin.NvrPluginApi(host.config.entry)
+    for _ in range(2):
+        assert not api.detect_raw(np.zeros(7)).any()
+    assert len(errors(caplog)) == 1
+    assert_finds_the_person(api.detect_raw(person_picture()[None]), person_class=1)
+
+
+def test_it_imports_only_what_frigates_image_has():
+    code = """if True:
+        import sys
+        for absent in ("tqdm", "onnx", "torch", "sklearn", "model_export"):
+            sys.modules[absent] = None
+        import nvr_plugin.hosts.frigate.crop_answers, nvr_plugin.hosts.frigate.startup
+        from nvr_plugin.detectors.settings import DETECTOR_CLASSES
+        for name in DETECTOR_CLASSES.values():
+            __import__(name.partition(":")[0])
+    """
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_the_example_settings_are_valid():
+    cameras = read_config(EXAMPLES / "nvr-plugin.yml", PluginSettings).cameras
+    assert cameras["garage"].model == EXAMPLES / "model_cache" / "yolov9-t-320.onnx"

@@ -1,0 +1,108 @@
+import os
+
+import pytest
+import yaml
+
+from benchmarks.frigate.sandbox import PLUGIN_ENTRY
+from nvr_plugin.detectors.profile import read_profile
+from tests.hosts.frigate.real import Frigate, each_checkout
+
+pytestmark = each_checkout
+
+
+@pytest.fixture
+def frigate(checkout, tmp_path, cli):
+    frigate = Frigate(checkout, tmp_path)
+    frigate.follow(cli("frigate", frigate.config, "--camera", "porch").stdout)
+    return frigate
+
+
+@pytest.fixture
+def campus(footage):
+    """People, and parked cars."""
+    return footage / "val" / "pets09-s2l1" / "video.mp4"
+
+
+@pytest.fixture
+def yolox():
+    return os.environ.get("YOLOX_NANO") or pytest.skip("YOLOX_NANO is not set")
+
+
+def choose(frigate, **cameras):
+    (frigate.config / "nvr-plugin.yml").write_text(yaml.safe_dump({"cameras": cameras}))
+
+
+def test_stock_chosen_and_mixed_cameras_side_by_side(frigate, campus, footage, yolox):
+    road = footage / "train" / "cdnet-highway" / "video.mp4"
+    frigate.configure(
+        {
+            "stock": (road, ["person", "car"]),
+            "porch": (campus, ["person"]),
+            "road": (road, ["person"]),
+            "own_model": (campus, ["person"]),
+            "mixed": (campus, ["person", "car"]),
+            "broken": (campus, ["person"]),
+        },
+        detectors={"onnx": {"type": "onnx", "device": "CPU"}, **PLUGIN_ENTRY},
+        model={
+            "path": yolox,
+            "model_type": "yolox",
+            "width": 416,
+            "height": 416,
+            "input_tensor": "nchw",
+            "input_dtype": "float_denorm",
+            "input_pixel_format": "bgr",
+        },
+    )
+    choose(
+        frigate,
+        porch={},
+        road={"detector": "motion"},  # calls cars people, as Frigate's detector would not
+        own_model={"detector": "yolo", "model": yolox},
+        mixed={},
+        broken={"model": "config.yml"},
+        stokc={},
+    )
+    people = [(name, "person") for name in ("porch", "road", "own_model", "mixed", "broken")]
+    with frigate.running():
+        frigate.wait_for(("stock", "car"), ("mixed", "car"), *people)
+    log = frigate.log
+    assert "porch: people come from nvr_plugin's grid detector\n" in log
+    assert "own_model: people come from nvr_plugin's yolo detector\n" in log
+    assert "mixed: people come from nvr_plugin's grid detector, and car from Frigate's" in log
+    assert log.count("nvr_plugin is off") == log.count("broken: nvr_plugin is off") == 1
+    assert log.count("Frigate has no camera 'stokc'; did you mean 'stock'?") == 1
+    assert "answers Frigate's crops" not in log
+
+
+def test_as_the_only_detector_it_answers_crops_and_remembers_across_a_restart(frigate, campus):
+    frigate.configure(
+        {"porch": (campus, ["person"]), "crops": (campus, ["person"])}, detectors=PLUGIN_ENTRY
+    )
+    profile = frigate.config / "nvr-plugin-state" / "porch.profile"
+    with frigate.running():
+        frigate.wait_for(("porch", "person"), ("crops", "person"))
+    assert "answers Frigate's crops, and finds people only" in frigate.log
+    learned = read_profile(profile)
+    assert sum(map(sum, learned.votes)) > 0
+    learned.votes[-1][0] = 1000  # a size that this clip never votes for
+    profile.write_text(learned.model_dump_json())
+    with frigate.running():
+        frigate.wait_for(("porch", "person"))
+    assert 990 < read_profile(profile).votes[-1][0] < 1000
+
+
+def test_as_the_only_detector_it_refuses_to_lose_other_labels(frigate, campus):
+    frigate.configure({"porch": (campus, ["person", "dog"])}, detectors=PLUGIN_ENTRY)
+    output = frigate.run_python("-m", "frigate", "--validate-config").stdout
+    assert "Your config file is not valid" in output
+    assert "porch tracks dog. To keep those, keep your other detector" in output
+
+
+def test_on_an_unknown_version_cameras_detect_through_crops(frigate, campus):
+    (frigate.folder / "app" / "frigate" / "version.py").write_text('VERSION = "0.99.0-abc"')
+    frigate.configure({"porch": (campus, ["person"])}, detectors=PLUGIN_ENTRY)
+    with frigate.running():
+        frigate.wait_for(("porch", "person"))
+    assert frigate.log.count("detects through crops: this is Frigate 0.99.0-abc") == 1
+    assert "people come from" not in frigate.log
