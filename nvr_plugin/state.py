@@ -1,5 +1,6 @@
 """What a camera has learned, kept across restarts. Trouble here never stops detection."""
 
+import hashlib
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -24,6 +25,12 @@ class Record(BaseModel):
     version: Literal[1] = 1
 
 
+class _Origin(Record):
+    """The `profile` setting that the saved profile grew from."""
+
+    sha256: str = ""
+
+
 Stored = TypeVar("Stored", bound=Record)
 
 
@@ -35,7 +42,13 @@ class StateStore:
         self._profile_path = self._stem.with_suffix(".profile")
 
     def restore(self, detector: Detector) -> None:
+        """Take up what was learned, unless the settings now name another profile."""
         with _reading(self._profile_path):
+            if given := detector.settings.profile:
+                origin = _Origin(sha256=hashlib.sha256(given.read_bytes()).hexdigest())
+                if self.read("origin", _Origin) != origin:
+                    self._profile_path.unlink(missing_ok=True)
+                    self.write("origin", origin)
             if self._profile_path.exists():
                 detector.load_profile(read_profile(self._profile_path))
 

@@ -71,8 +71,13 @@ class Soak:
         return self._cameras_recover()
 
     def _resize_stream(self, name: str, _: float) -> float:
-        self._resizes[name] += 1
-        return self._kill_stream(name, 0)
+        """Through every size and back, so that memory is always read at the same sizes."""
+        recoveries = []
+        for _size in _SIZES:
+            self._resizes[name] += 1
+            recoveries.append(self._kill_stream(name, 0))
+            time.sleep(8)
+        return max(recoveries)
 
     def _freeze_stream(self, name: str, seconds: float) -> float:
         self._feeds[name].freeze()

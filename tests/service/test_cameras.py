@@ -3,7 +3,10 @@
 import json
 import logging
 import sys
+import threading
 from pathlib import Path
+from urllib.error import HTTPError
+from urllib.request import urlopen
 
 import cv2
 import numpy as np
@@ -13,7 +16,12 @@ import nvr_plugin
 from benchmarks.service.programs import LOOPBACK, free_port, wait_until
 from benchmarks.service.scenes import record, walk_in_and_sit
 from nvr_plugin import logs, open_detector
+from nvr_plugin.detectors.base import Detector
+from nvr_plugin.detectors.profile import write_profile
+from nvr_plugin.service import web
+from nvr_plugin.service.app import Service
 from nvr_plugin.service.camera import CameraRecord
+from nvr_plugin.service.settings import ServiceConfig
 from nvr_plugin.state import StateStore
 from nvr_plugin.video import VideoFile
 from tests.videos import sliding_block
@@ -101,6 +109,48 @@ def test_what_was_learned_survives_and_names_stay_in_the_folder(tmp_path):
     ]
     assert np.sum(second.export_profile().votes) > 0
     assert second.export_profile().votes == first.export_profile().votes
+
+
+def test_a_new_profile_replaces_what_was_learned_once(tmp_path):
+    store, detector = StateStore(tmp_path, "hall"), open_detector("motion")
+    detector.detect(np.zeros((50, 60), np.uint8), 0)
+    write_profile(detector.export_profile(), tmp_path / "calibrated")
+    detector.detect(np.zeros((70, 80), np.uint8), 1)
+    for expected in [(60, 50), (80, 70)]:
+        store.save(detector)
+        restarted = open_detector("motion", profile=tmp_path / "calibrated")
+        store.restore(restarted)
+        assert restarted.export_profile().frame_size == expected
+
+
+def test_a_detector_that_hangs_or_fails_spoils_only_its_own_camera(
+    monkeypatch, tmp_path, crossing, capsys
+):
+    detect, stop = Detector.detect, threading.Event()
+
+    def unreliable(detector, *given):
+        if threading.current_thread().name == "hangs":
+            stop.wait()
+        if threading.current_thread().name == "fails":
+            raise ZeroDivisionError
+        return detect(detector, *given)
+
+    monkeypatch.setattr(Detector, "detect", unreliable)
+    monkeypatch.setattr(Detector, "inspect", None)  # nobody watches, so nothing may be drawn
+    monkeypatch.setattr(web, "STUCK_SECONDS", 1)
+    camera = {"source": str(crossing), "detector": "motion", "loop": True}
+    cameras = dict.fromkeys(("hangs", "fails", "sound"), camera)
+    config = ServiceConfig(cameras=cameras, state_folder=tmp_path, web={"port": free_port()})
+    thread = threading.Thread(target=Service(config).run, args=(stop,))
+    thread.start()
+    try:
+        wait_until(lambda: 'sound/person", "payload": 1' in capsys.readouterr().out, "a person")
+        with pytest.raises(HTTPError, match="503") as refusal:
+            urlopen(f"http://{LOOPBACK}:{config.web.port}/healthz")
+        assert json.load(refusal.value)["cameras_online"] == 1
+    finally:
+        stop.set()
+        thread.join()
 
 
 @pytest.mark.parametrize("content", [b"", b'{"detecting": fal', b"\xff\0", b'{"version": 2}'])
