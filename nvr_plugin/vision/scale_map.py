@@ -47,7 +47,7 @@ class ScaleMap:
     def bands(self, smallest: float, largest: float, height: int, spread: float) -> list[Band]:
         """Algorithm 1, for a detector that finds sizes within `spread`:1 at one scale."""
         first, last = _size_index(smallest / height), _size_index(largest / height)
-        votes = self.votes[first : last + 1]
+        votes = self.votes[first : max(first, last) + 1]
         votes = votes + _PRIOR_VOTES / votes.size
         steps = max(1, round(math.log(spread, SIZE_STEP)))
         unit = height * SMALLEST_SHARE * SIZE_STEP**first
