@@ -1,0 +1,1 @@
+"""The two published methods, measured as their papers measure them."""

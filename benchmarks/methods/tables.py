@@ -1,0 +1,160 @@
+"""Each table of docs/methods.md. Ratios of time come from one run."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from benchmarks.methods import rivals
+from benchmarks.peers import REFERENCE, Peer
+from benchmarks.processes import Usage, repeated, run_command
+from benchmarks.tables import print_table, share_of
+from nvr_plugin import open_detector
+from nvr_plugin.detectors.profile import read_profile
+from nvr_plugin.detectors.settings import DetectorSettings
+from nvr_plugin.evaluation.clips import Clip, find_clips
+from nvr_plugin.evaluation.metrics import LOWEST_SCORE, Figures
+from nvr_plugin.evaluation.scoring import DetectorFactory, Report, pool_scenes, score_scene
+
+PETS, CORRIDOR, FRONT = "pets09-s2l1", "caviar-oneleaveshop1cor", "caviar-oneleaveshop1front"
+CEILING_TESTS = "test-same-room", "test-more-people", "test-new-room"
+
+_REPEATS = 15  # of a clip so short that one pass cannot time it
+
+
+@dataclass(frozen=True)
+class Inputs:
+    footage: Path
+    ceiling: Path
+    rgb_only: Path
+    reference: Peer
+    scratch: Path
+
+    def clip(self, name: str) -> Clip:
+        return find_clips(self.footage / "val", [name])[0]
+
+    def recordings(self, name: str) -> list[Clip]:
+        """Other recordings of a clip's camera where there are any, or else the clip itself."""
+        return find_clips(self.footage / "same-camera") if name == FRONT else [self.clip(name)]
+
+    def profile(self, name: str) -> Path:
+        path = self.scratch / f"{name}.json"
+        if not path.exists():
+            run_command("calibrate", *(clip.video for clip in self.recordings(name)), "-o", path)
+        return path
+
+
+def cascade(inputs: Inputs) -> None:
+    columns = [_cascade_column(inputs, name) for name in (PETS, CORRIDOR, FRONT)]
+    rows = []
+    for scan in columns[0]:
+        row: list[object] = [scan]
+        for column in columns:
+            each = column[scan]
+            row.append(f"{each.recall:.3f} / {each.fppi:.2f} / {each.cpu_ms:.1f}")
+        rows.append([*row, f"{columns[0]['`hog`'].cpu_ms / columns[0][scan].cpu_ms:.1f}"])
+    clips = "PETS09 S2.L1", "CAVIAR corridor", "CAVIAR shop front"
+    print_table(["Recall / FPPI / CPU ms", *clips, "Times faster than `hog` on PETS"], rows)
+
+
+def _cascade_column(inputs: Inputs, name: str) -> dict[str, Figures]:
+    settings, profile = DetectorSettings(min_score=LOWEST_SCORE), inputs.profile(name)
+
+    def ungated(plan: rivals.Plan) -> DetectorFactory:
+        return lambda lens: rivals.UngatedCascade(settings, plan)
+
+    factories = {
+        "`hog`": _factory("hog"),
+        "Dense pyramid": ungated(rivals.dense_pyramid),
+        "Sparse pyramid": ungated(rivals.sparse_pyramid),
+        "Sparse, static ROI": ungated(rivals.static_rois),
+        "HWM plan": ungated(partial(rivals.hwm_plan, read_profile(profile))),
+        "HWM plan behind the gate": _factory("cascade", profile),
+        "`cascade`, with no profile": _factory("cascade"),
+    }
+    reports = _score([inputs.clip(name)], factories)
+    return {scan: report.groups["people"] for scan, report in reports.items()}
+
+
+def unified(inputs: Inputs) -> None:
+    factories = _networks(inputs) | {REFERENCE: lambda lens: inputs.reference}
+    reports = _score(find_clips(inputs.footage / "val"), factories)
+    reference_ms = reports[REFERENCE].groups["people"].cpu_ms
+    rows = []
+    for name, report in reports.items():
+        people, empty, ceiling = (report.groups[each] for each in ("people", "empty", "ceiling"))
+        cost = f"{people.cpu_ms:.2f}", share_of(people.cpu_ms, reference_ms)
+        rows.append([name, people.f1, people.ap50, empty.fppi, ceiling.f1, *cost])
+    headings = "People F1", "People AP50", "Empty FPPI", "Ceiling F1", "CPU ms", "Share of YOLO"
+    print_table(["Real footage", *headings], rows)
+
+
+def ceiling(inputs: Inputs) -> None:
+    factories = _networks(inputs)
+    tests = [_score(find_clips(inputs.ceiling / test), factories) for test in CEILING_TESTS]
+    print_table(
+        [
+            "F1, synthetic",
+            "Training rooms, one person",
+            "Training rooms, three",
+            "New rooms, three",
+        ],
+        [[name, *(test[name].groups["ceiling"].f1 for test in tests)] for name in factories],
+    )
+
+
+def profile(inputs: Inputs) -> None:
+    factories = {
+        f"`{name}`, {'with' if path else 'without'}": _factory(name, path)
+        for name in ("grid", "cascade")
+        for path in (None, inputs.profile(FRONT))
+    }
+    passes = [_score([inputs.clip(FRONT)], factories) for _ in range(_REPEATS)]
+    rows = []
+    for name in factories:
+        each = [one[name].groups["people"] for one in passes]
+        rows.append([name, each[0].ap50, each[0].f1, median(one.cpu_ms for one in each)])
+    print_table(["Profile", "AP50", "F1", "CPU ms"], rows)
+
+
+def calibration(inputs: Inputs) -> None:
+    def row(title: str, videos: Sequence[Path], seconds: float) -> list[object]:
+        used: Usage = run_command("calibrate", *videos, "-o", inputs.scratch / "timed.json")
+        return [title, round(seconds), round(seconds / used.cpu_seconds), used.peak_mb]
+
+    shop, pets = inputs.recordings(FRONT), inputs.clip(PETS)
+    copy = Path(shutil.copy(pets.video, inputs.scratch / "pets.mp4"))
+    rows = [
+        row("Shop front, 384x288", [clip.video for clip in shop], sum(map(_seconds, shop))),
+        row("PETS, 768x576", [copy], _seconds(pets)),
+        row("PETS, looped five times", [repeated(copy, 5)], 5 * _seconds(pets)),
+    ]
+    print_table(["Footage", "Seconds", "Times faster than real time", "Peak MB"], rows)
+
+
+def _seconds(clip: Clip) -> float:
+    return clip.frame_count / clip.fps
+
+
+def _factory(name: str, profile: Path | None = None) -> DetectorFactory:
+    return lambda lens: open_detector(name, lens=lens, profile=profile, min_score=LOWEST_SCORE)
+
+
+def _networks(inputs: Inputs) -> dict[str, DetectorFactory]:
+    def rgb_only(lens: str) -> rivals.RgbOnlyDetector:
+        settings = {"lens": lens, "model": inputs.rgb_only, "min_score": LOWEST_SCORE}
+        return rivals.RgbOnlyDetector(DetectorSettings.model_validate(settings))
+
+    names = "motion", "unified-5", "unified-4", "grid"
+    return {"RGB only": rgb_only} | {f"`{name}`": _factory(name) for name in names}
+
+
+def _score(clips: Sequence[Clip], factories: dict[str, DetectorFactory]) -> dict[str, Report]:
+    """Detectors take turns scene by scene, so that a drift in the machine's speed hits all."""
+    reports = {name: Report({}) for name in factories}
+    for scene in pool_scenes(clips):
+        for name, factory in factories.items():
+            reports[name].scenes[scene] = score_scene(scene, factory)
+    return reports

@@ -1,0 +1,1 @@
+"""`cascade`: two random forests over sliding windows. Importing its modules compiles them."""

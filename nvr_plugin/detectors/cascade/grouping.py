@@ -1,0 +1,37 @@
+"""From the many windows that pass around a person to one box."""
+
+import numpy as np
+
+from nvr_plugin.vision.boxes import Box, Sighting
+from nvr_plugin.vision.frames import Floats
+
+_MAX_PEOPLE = 100
+_AVERAGED_IOU = 0.5
+_SAME_IOU = 0.35
+_SAME_INSIDE = 0.7
+_EVEN_PROBABILITY = 0.5  # scores 0.5; chosen on the clips held back from training
+_SHARPNESS = 4
+
+
+def group(boxes: np.ndarray, probabilities: Floats) -> list[Sighting]:
+    """`boxes` are centres and sizes. Averaging places a person more finely than the stride."""
+    order = np.argsort(-probabilities, kind="stable")
+    boxes, probabilities = boxes[order], probabilities[order]
+    sightings: list[Sighting] = []
+    while len(boxes) and len(sightings) < _MAX_PEOPLE:
+        iou, inside = overlaps(boxes, boxes[0])
+        weights = probabilities**_SHARPNESS * (iou > _AVERAGED_IOU)
+        box = weights @ boxes / weights.sum()
+        score = np.interp(probabilities[0], (0.15, _EVEN_PROBABILITY, 0.9), (0, 0.5, 1))
+        sightings.append(Sighting(Box(*box.tolist()), float(score)))
+        others = (iou <= _SAME_IOU) & (inside <= _SAME_INSIDE)
+        boxes, probabilities = boxes[others], probabilities[others]
+    return sightings
+
+
+def overlaps(boxes: np.ndarray, box: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each box's IoU with `box`, and the share of the smaller that is in the other."""
+    reach = (boxes[:, 2:] + box[2:]) / 2 - np.abs(boxes[:, :2] - box[:2])
+    sides = np.maximum(np.minimum(reach, np.minimum(boxes[:, 2:], box[2:])), 0)
+    shared, areas, area = sides[:, 0] * sides[:, 1], boxes[:, 2] * boxes[:, 3], box[2] * box[3]
+    return shared / (areas + area - shared), shared / np.minimum(areas, area)

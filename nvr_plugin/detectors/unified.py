@@ -1,0 +1,82 @@
+"""`unified-5` and `unified-4`: one look at the whole frame, in grey and foreground rectangles."""
+
+from typing import ClassVar
+
+import cv2
+import numpy as np
+
+from nvr_plugin.detectors.base import Detector, Look
+from nvr_plugin.detectors.networks import SHIPPED_MODELS, load_network
+from nvr_plugin.detectors.settings import DetectorSettings
+from nvr_plugin.errors import InputError
+from nvr_plugin.vision.background import Background
+from nvr_plugin.vision.boxes import Box, Sighting, merge
+from nvr_plugin.vision.frames import Floats, Picture, Size
+from nvr_plugin.vision.scene import Scene
+from nvr_plugin.vision.tracks import Track
+
+SIDE_PX = 224  # every frame is squeezed to this square
+CELLS = 7
+# A cell gives two boxes, then the class score. A box is x and y within the cell, the square roots
+# of its width and height as shares of the frame, and the confidence.
+BOXES, BOX_NUMBERS, CELL_NUMBERS = 2, 5, 11
+
+_LEAST_CONFIDENCE = 0.03
+_EVEN_CONFIDENCE = 0.3  # scores 0.5; chosen on the clips held back from training
+
+
+class UnifiedDetector(Detector):
+    shipped: ClassVar[str]
+    planes: ClassVar[int] = 2
+
+    def __init__(self, settings: DetectorSettings) -> None:
+        super().__init__(settings)
+        path = settings.model or SHIPPED_MODELS / "unified" / self.shipped
+        self._network = load_network(path, settings.backend)
+        try:
+            blank = np.zeros((1, self.planes, SIDE_PX, SIDE_PX), np.float32)
+            self._network(blank).reshape(CELLS, CELLS, CELL_NUMBERS)
+        except Exception:  # the runtimes' errors share no narrower base
+            raise InputError(f"{path} is not a model for {settings.detector}") from None
+
+    def _look(self, scene: Scene, background: Background, due: list[Track]) -> Look:
+        cells = self._network(self._input(scene, background)[None].astype(np.float32))
+        sightings = merge(decode(cells, scene.size), max_iou=0.35, max_inside=0.85)
+        return Look(sightings, self._tracker.tracks[:])
+
+    def _input(self, scene: Scene, background: Background) -> Picture:
+        grey = scene.pyramid.resized((SIDE_PX, SIDE_PX))
+        return np.stack([grey, filled_rectangles(background, scene.size)])
+
+
+class Unified5Detector(UnifiedDetector):
+    shipped = "unified-5.onnx"
+
+
+class Unified4Detector(UnifiedDetector):
+    shipped = "unified-4.onnx"
+
+
+def filled_rectangles(background: Background, size: Size) -> Picture:
+    """The second input: 255 inside the bounding rectangle of each patch of foreground."""
+    plane = np.zeros((SIDE_PX, SIDE_PX), np.uint8)
+    for blob in background.blobs():
+        left, top, right, bottom = map(
+            round, blob.scaled(SIDE_PX / size[0], SIDE_PX / size[1]).corners()
+        )
+        cv2.rectangle(plane, (left, top, right - left, bottom - top), 255, cv2.FILLED)
+    return plane
+
+
+def decode(cells: Floats, size: Size) -> list[Sighting]:
+    cells = cells.reshape(CELLS, CELLS, CELL_NUMBERS)
+    boxes = cells[..., :-1].reshape(CELLS, CELLS, BOXES, BOX_NUMBERS)
+    confidences = boxes[..., -1] * cells[..., -1:].clip(0, 1)
+    sightings = []
+    for row, column, slot in np.argwhere(confidences > _LEAST_CONFIDENCE).tolist():
+        x, y, root_width, root_height, _ = boxes[row, column, slot].tolist()
+        width, height = (max(root, 0.05) ** 2 for root in (root_width, root_height))
+        box = Box((column + x) / CELLS, (row + y) / CELLS, width, height).scaled(*size)
+        score = np.interp(confidences[row, column, slot], (0, _EVEN_CONFIDENCE, 0.8), (0, 0.5, 1))
+        sightings.append(Sighting(box, float(score)))
+    return sightings
