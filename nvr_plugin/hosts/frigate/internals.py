@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from importlib import import_module
 from operator import attrgetter
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any
 
 from nvr_plugin.hosts.frigate.camera import CameraFeed, Detection
@@ -29,7 +29,12 @@ _SIGNATURES = {
     "detect": "detect_config object_detector frame model_config region objects_to_track",
     "get_cluster_candidates": "frame_shape min_region boxes",
     "is_object_filtered": "obj objects_to_track object_filters",
+    "tracking.distance": "detection estimate",
 }
+_TRACKING = "frigate.track.norfair_tracker"
+
+# Frigate's distance is at least the sideways step in track widths, and it matches under 3.75.
+_FAR = 4.0
 
 _feeds: dict[str, CameraFeed] = {}
 
@@ -47,10 +52,10 @@ def check_host() -> None:
     version = import_module("frigate.version").VERSION
     if ".".join(version.split(".")[:2]) not in KNOWN_VERSIONS:
         raise UnknownHostError(f"this is Frigate {version}, not {' or '.join(KNOWN_VERSIONS)}")
-    loop = frame_loop_module()
+    names = SimpleNamespace(**vars(frame_loop_module()), tracking=import_module(_TRACKING))
     for name, expected in _SIGNATURES.items():
         try:
-            parameters = list(inspect.signature(attrgetter(name)(loop)).parameters)
+            parameters = list(inspect.signature(attrgetter(name)(names)).parameters)
         except AttributeError:
             parameters = []
         if parameters[: len(expected.split())] != expected.split():
@@ -119,3 +124,14 @@ def hook_frame_loop(feed: CameraFeed) -> None:
     loop.NorfairTracker.match_and_update = match_and_update
     for name in ("detect", "get_cluster_candidates"):
         setattr(loop, name, only_for_crops(getattr(loop, name)))
+    tracking: Any = import_module(_TRACKING)
+    tracking.distance = partial(_distance_unless_far, tracking.distance)
+
+
+def _distance_unless_far(stock: Callable[..., float], detection: Any, estimate: Any) -> float:
+    """In a crowd, Frigate's measure of pairs that can never match costs as much as our detector."""
+    (left, _), (right, _) = detection.tolist()
+    (track_left, _), (track_right, _) = estimate.tolist()
+    if abs(left + right - track_left - track_right) / 2 > _FAR * (track_right - track_left) > 0:
+        return _FAR
+    return stock(detection, estimate)

@@ -56,6 +56,10 @@ def is_object_filtered(obj, objects_to_track, object_filters):
     return obj[3] < object_filters.get("min_area", 0)
 
 
+def distance(detection, estimate):
+    return 0.5
+
+
 class NorfairTracker:
     def __init__(self, config, frames):
         self.camera_config, self.received = config, []

@@ -20,7 +20,13 @@ from tests.hosts.pictures import assert_finds_the_person, person_picture
 from tests.videos import block_box, sliding_block
 
 FRAMES = [cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420) for picture in sliding_block()]
-MODULES = ("video", "version", "detectors.detection_api", "detectors.detector_config")
+MODULES = (
+    "video",
+    "version",
+    "track.norfair_tracker",
+    "detectors.detection_api",
+    "detectors.detector_config",
+)
 
 
 def load(name, path):
@@ -79,6 +85,16 @@ def test_a_chosen_camera_feeds_the_tracker_and_asks_for_no_crops(host):
     assert (area, ratio) == pytest.approx((width * height, width / height), rel=0.3)
     assert region == (0, 0, 320, 320)
     assert process.crops == 1  # before the first frame has opened our detector
+
+
+def test_only_pairs_too_far_apart_to_match_skip_frigates_measure(host):
+    host.configure()
+    host.play()
+    track = np.array([[100, 0], [110, 30]])
+    distances = [
+        host.frigate.distance(track + np.array([step, 0]), track) for step in (-41, 39, 41)
+    ]
+    assert distances == [4, 0.5, 4]
 
 
 def test_other_cameras_are_untouched(host):

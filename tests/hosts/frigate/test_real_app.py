@@ -106,3 +106,27 @@ def test_on_an_unknown_version_cameras_detect_through_crops(frigate, campus):
         frigate.wait_for(("porch", "person"))
     assert frigate.log.count("detects through crops: this is Frigate 0.99.0-abc") == 1
     assert "people come from" not in frigate.log
+
+
+SAME_MATCHES = """
+import re
+import numpy as np
+import frigate.config
+from frigate.track import norfair_tracker as tracking
+from nvr_plugin.hosts.frigate.internals import hook_frame_loop
+
+source = open(tracking.__file__).read()
+limit = max(map(float, re.findall(r'"distance_threshold": ([0-9.]+)', source)))
+random = np.random.default_rng(0)
+pairs = np.cumsum(random.uniform((0, 0), (300, 40), (3000, 2, 2, 2)) * [[1, 1], [0.2, 2]], axis=2)
+stock = np.array([tracking.distance(*pair) for pair in pairs])
+hook_frame_loop(None)
+hooked = np.array([tracking.distance(*pair) for pair in pairs])
+assert (stock < limit).sum() > 300 and (stock != hooked).sum() > 300
+assert (stock.clip(0, limit) == hooked.clip(0, limit)).all()
+"""
+
+
+def test_skipping_far_pairs_changes_no_match_in_frigates_tracker(frigate):
+    run = frigate.run_python("-c", SAME_MATCHES)
+    assert run.returncode == 0, run.stdout
