@@ -2,7 +2,7 @@
 
 from nvr_plugin.cli.main import Commands
 
-_NAMES = ("prepare", "train", "export", "frigate", "render")
+_NAMES = ("prepare", "train", "export", "adapt", "frigate", "render")
 main = Commands(
     {name: f"model_export.commands.{name}" for name in _NAMES},
     "Train and export the detectors' models.",

@@ -1,0 +1,118 @@
+"""Fine-tuning: the camera's own frames, with rendered people replayed among them."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.utils import parametrize
+
+from model_export.adapt.labelling import Lesson
+from model_export.adapt.replay import replayed
+from model_export.data.ceiling import upright_piece, upright_pieces
+from model_export.data.corpus import Label, Sample, labelled
+from model_export.grid.exporter import read_model, write_model
+from model_export.grid.losses import losses
+from model_export.grid.trainer import batch_of
+from model_export.synthesis.scenes import Mix, Scenes
+from model_export.synthesis.stock import Stock
+from model_export.training import Run, fit
+from nvr_plugin.vision.boxes import Box, corner_array, shared_area
+from nvr_plugin.vision.lens import Fisheye
+
+_LEARNING_RATE = 3e-3
+_SIZE = (128, 128)
+_OWN, _ALARMS, _REPLAYED = 10, 2, 4  # scenes a batch
+_OWN_PERSON_PX, _REPLAYED_PERSON_PX = (18, 72), (16, 100)
+_ALARM_SCORE = 0.2
+_ALARM_WINDOW = 4.5  # times the false box, which then has the sizes that the finder meets
+_ONLY_CLIPS = Mix(clips=1, stills=0, staged=0, nobody=0, without_background=0.08)
+_ONLY_STAGED = Mix(clips=0, stills=0, staged=0.9, nobody=0.1, without_background=0.2)
+
+
+def tune(old: Path, lessons: Sequence[Lesson], run: Run, target: Path) -> None:
+    """Writes the new model to `target`."""
+    torch.manual_seed(run.seed)
+    grid, batches = read_model(old), partial(_batches, _stocks(lessons))
+    layers = [each for each in grid.modules() if isinstance(each, nn.Conv2d)]
+    for layer in layers:
+        parametrize.register_parametrization(layer, "weight", _Departure(layer.weight))
+    fit(grid, partial(losses, grid), batches, run, _LEARNING_RATE)
+    for layer in layers:
+        parametrize.remove_parametrizations(layer, "weight")
+    samples = batches(0)
+    write_model(grid, np.concatenate([next(samples)[0] for _ in range(4)]), target)
+
+
+class _Departure(nn.Module):
+    """Weights as the old ones plus what is learned, in units of each filter's own size.
+
+    Folded batch norms leave filters of very unlike sizes, which no one learning rate suits. And
+    weight decay now pulls towards the old model.
+    """
+
+    start: Tensor
+    unit: Tensor
+
+    def __init__(self, weight: Tensor) -> None:
+        super().__init__()
+        start = weight.detach().clone()
+        self.register_buffer("start", start, persistent=False)
+        unit = start.square().mean((1, 2, 3), keepdim=True).sqrt()
+        self.register_buffer("unit", unit, persistent=False)
+
+    def forward(self, learned: Tensor) -> Tensor:
+        return self.start + self.unit * learned
+
+    def right_inverse(self, weight: Tensor) -> Tensor:
+        return torch.zeros_like(weight)
+
+
+def _stocks(lessons: Sequence[Lesson]) -> tuple[Stock, Stock, Stock]:
+    """The camera's frames, the old model's false alarms in them, and what is replayed."""
+    frames = {
+        "people": [sample for each in lessons if each.people for sample in _samples(each)],
+        "nobody": [_whole(each) for each in lessons if not each.people],
+    }
+    alarms = [sample for each in lessons for sample in _false_alarms(each)]
+    places = {"own": [sample for sample in frames["nobody"] + alarms if not len(sample.boxes)]}
+    return Stock(frames), Stock({"alarms": alarms}), Stock(replayed() | places)
+
+
+def _batches(stocks: tuple[Stock, Stock, Stock], seed: int) -> Iterator[list[np.ndarray]]:
+    own, alarms, replay = stocks
+    sources = [
+        (Scenes(own, seed, _SIZE, _OWN_PERSON_PX, _ONLY_CLIPS), _OWN),
+        (
+            Scenes(alarms if alarms.clips else own, seed + 1, _SIZE, _OWN_PERSON_PX, _ONLY_CLIPS),
+            _ALARMS,
+        ),
+        (Scenes(replay, seed + 2, _SIZE, _REPLAYED_PERSON_PX, _ONLY_STAGED), _REPLAYED),
+    ]
+    while True:
+        parts = [batch_of(scenes, count) for scenes, count in sources]
+        yield [np.concatenate(each) for each in zip(*parts, strict=True)]
+
+
+def _whole(lesson: Lesson) -> Sample:
+    people, ignored = corner_array(lesson.people), corner_array(lesson.ignored)
+    boxes = np.vstack([labelled(people, Label.PERSON), labelled(ignored, Label.IGNORE)])
+    grey = cv2.cvtColor(lesson.moment.picture, cv2.COLOR_BGR2GRAY)
+    return Sample("clip", grey, boxes, difference=lesson.moment.difference)
+
+
+def _samples(lesson: Lesson) -> list[Sample]:
+    whole, lens = _whole(lesson), lesson.moment.lens
+    return [*upright_pieces(whole, lesson.people, lens)] if isinstance(lens, Fisheye) else [whole]
+
+
+def _false_alarms(lesson: Lesson) -> Iterator[Sample]:
+    lens, known = lesson.moment.lens, lesson.people + lesson.ignored
+    for box, score in lesson.moment.seen:
+        if score >= _ALARM_SCORE and all(shared_area(box, each) < 0.2 * box.area for each in known):
+            side = _ALARM_WINDOW * box.size
+            window = Box(box.x, box.y, side, side, lens.angle_at(box.x, box.y))
+            yield upright_piece(_whole(lesson), window, lesson.people, lens)
