@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 import click
@@ -15,6 +16,7 @@ from benchmarks.plot import plot
 from benchmarks.tables import print_table, processor, share_of
 from nvr_plugin import open_detector
 from nvr_plugin.cli.options import PATH
+from nvr_plugin.detectors.settings import DETECTOR_CLASSES
 from nvr_plugin.evaluation.clips import find_clips
 from nvr_plugin.evaluation.metrics import LOWEST_SCORE
 from nvr_plugin.evaluation.reports import as_json
@@ -42,8 +44,11 @@ def cpu_ms(detector: FindsPeople, pictures: Iterable[Picture]) -> float:
 
 
 def _new_detector(name: str, model: Path | None, lens: str) -> FindsPeople:
-    weights = model if name == "grid" else None
-    return open_detector(name, lens=lens, model=weights, min_score=LOWEST_SCORE)
+    # A detector that has no mode for a ceiling camera meets it as the peers do.
+    takes_lens = lens in resolve_name(DETECTOR_CLASSES[name]).lenses
+    return open_detector(
+        name, lens=lens if takes_lens else "perspective", model=model, min_score=LOWEST_SCORE
+    )
 
 
 def _same_peer(peer: Peer, lens: str) -> FindsPeople:
@@ -90,7 +95,14 @@ def _by_scene(results: dict[str, Any]) -> Iterator[list[object]]:
 
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--detector", "names", multiple=True, default=["grid"], help="Ours; may repeat.")
+@click.option(
+    "--detector",
+    "names",
+    type=click.Choice(list(DETECTOR_CLASSES)),
+    multiple=True,
+    default=["grid"],
+    help="Ours; may repeat. `yolo` runs the file of --yolox.",
+)
 @click.option("--model", type=PATH, help="Other weights for `grid`.")
 @click.option("--json", "json_path", type=PATH, help="Write every figure here.")
 @click.option("--plot", "plot_path", type=PATH, help="Draw accuracy against CPU, as PNG or SVG.")
@@ -103,8 +115,9 @@ def main(
     plot_path: Path | None,
     **peer_paths: Path | None,
 ) -> None:
+    models = {"grid": model, "yolo": peer_paths["yolox"]}
     factories: dict[str, DetectorFactory] = {
-        **{name: partial(_new_detector, name, model) for name in names},
+        **{name: partial(_new_detector, name, models.get(name)) for name in names},
         **{name: partial(_same_peer, peer) for name, peer in open_peers(peer_paths).items()},
     }
     results = measure(folder, factories)

@@ -8,7 +8,8 @@ from typing import Any
 import yaml
 
 EXAMPLES = Path(__file__).parents[2] / "config_examples" / "frigate"
-PLUGIN_ENTRY = {"nvr_plugin": {"type": "nvr_plugin", "model_path": "/dev/null"}}
+_EXAMPLE_DETECTORS = yaml.safe_load((EXAMPLES / "plugin.yml").read_text())["detectors"]
+PLUGIN_ENTRY = {"nvr_plugin": _EXAMPLE_DETECTORS["nvr_plugin"]}
 
 _NAMESPACES = ("--map-root-user", "--net", "--mount", "--pid", "--kill-child")
 

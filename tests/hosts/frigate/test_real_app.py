@@ -40,6 +40,7 @@ def test_stock_chosen_and_mixed_cameras_side_by_side(frigate, campus, footage, y
             "porch": (campus, ["person"]),
             "road": (road, ["person"]),
             "own_model": (campus, ["person"]),
+            "forests": (campus, ["person"]),
             "mixed": (campus, ["person", "car"]),
             "broken": (campus, ["person"]),
         },
@@ -59,11 +60,13 @@ def test_stock_chosen_and_mixed_cameras_side_by_side(frigate, campus, footage, y
         porch={},
         road={"detector": "motion"},  # calls cars people, as Frigate's detector would not
         own_model={"detector": "yolo", "model": yolox},
+        forests={"detector": "cascade"},  # numba, with the package mounted read-only
         mixed={},
         broken={"model": "config.yml"},
         stokc={},
     )
-    people = [(name, "person") for name in ("porch", "road", "own_model", "mixed", "broken")]
+    names = ("porch", "road", "own_model", "forests", "mixed", "broken")
+    people = [(name, "person") for name in names]
     with frigate.running():
         frigate.wait_for(("stock", "car"), ("mixed", "car"), *people)
     log = frigate.log
