@@ -102,7 +102,7 @@ class VideoFile:
         number, seconds, start = 0, 0.0, None
         for number, frame in enumerate(self._decode(), start=1):
             self._check_size(frame.width, frame.height)
-            time = (number - 1) / self.fps if frame.pts is None else frame.time
+            time = (number - 1) / self.fps if frame.time is None else frame.time
             start = time if start is None else start
             seconds = time - start
             yield number, seconds, frame
