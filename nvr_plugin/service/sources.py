@@ -177,9 +177,9 @@ class Source(threading.Thread):
         due, previous, decoded_before = time.monotonic(), None, self.decoded
         for packet in container.demux(stream):
             for frame in self._decode(decoder, packet):
-                step = 0.0 if previous is None or frame.pts is None else frame.time - previous
+                step = 0.0 if previous is None or frame.time is None else frame.time - previous
                 due += step if 0 < step <= _LONGEST_FILE_STEP_SECONDS else 1 / self._config.fps
-                previous = None if frame.pts is None else frame.time
+                previous = frame.time
                 if self._stopping.wait(due - time.monotonic()):
                     return
                 self.frames.put(frame)
