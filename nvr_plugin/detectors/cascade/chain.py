@@ -16,6 +16,8 @@ STRIDE = (3, 4)  # between windows, across and down
 HAAR_LEAST = 0.3  # raising it trades recall for speed
 OCS_LBP_LEAST = 0.2
 
+_HAAR_SAY = 0.3  # the first forest's weight in the geometric mean of the two
+
 
 class Passed(NamedTuple):
     """The windows that passed."""
@@ -48,7 +50,8 @@ class Chain(NamedTuple):
         )
         second = self.ocs_lbp.probabilities(features, OCS_LBP_LEAST)
         kept = second >= OCS_LBP_LEAST
-        return Passed(owners[kept], corners[kept], (first**0.3 * second**0.7)[kept])
+        both = first**_HAAR_SAY * second ** (1 - _HAAR_SAY)
+        return Passed(owners[kept], corners[kept], both[kept])
 
 
 def _read_stage(folder: Path, name: str) -> Forest:

@@ -93,7 +93,13 @@ class Patch:
 
     def ocs_lbp(self, corners: Corners) -> Features:
         """The descriptor of the grey picture, then that of the foreground."""
-        return _ocs_lbp_of_planes(self._grey, self._foreground, corners)
+        # Few windows come this far, so only the part that they cover is summed.
+        x, y, width, height = cv2.boundingRect(corners.astype(np.int32))
+        left, top = max(x - 1, 0), max(y - 1, 0)
+        part = slice(top, y + height + HEIGHT), slice(left, x + width + WIDTH)
+        inner = corners - np.array([left, top], np.uint32)
+        planes = self._grey[part].copy(), self._foreground[part].copy()
+        return np.hstack([_ocs_lbp(_sum_orientations(plane), inner) for plane in planes])
 
 
 @lru_cache(maxsize=64)
@@ -117,7 +123,8 @@ def _haar(
     features = np.empty((len(corners), len(patterns)), np.uint8)
     weights = np.empty((len(patterns), 2))
     for index, (_, a, b, c, d, e, f, g, h) in enumerate(patterns):
-        weights[index] = 1 / ((c - a) * (d - b)), 1 / max(1.0, (g - e) * (h - f))
+        weights[index, 0] = 1 / ((c - a) * (d - b))
+        weights[index, 1] = 1 / max(1.0, (g - e) * (h - f))
     gains = np.empty(2)
     for window in range(len(corners)):
         x, y = corners[window, 0], corners[window, 1]
@@ -175,20 +182,4 @@ def _ocs_lbp(sums: NDArray[np.int32], corners: Corners) -> Features:
         gain = np.float32(OCS_LBP_LENGTH * 100**2 / (bins.sum() + _FLAT_STEPS))
         for index in range(OCS_LBP_LENGTH):
             features[window, index] = min(np.sqrt(bins[index] * gain), np.float32(255))
-    return features
-
-
-@numba.njit("u1[:, ::1](u1[:, ::1], u1[:, ::1], u4[:, ::1])", nogil=True)
-def _ocs_lbp_of_planes(grey: Picture, foreground: Picture, corners: Corners) -> Features:
-    """Few windows come this far, so only the part that they cover is summed."""
-    features = np.empty((len(corners), 2 * OCS_LBP_LENGTH), np.uint8)
-    if not len(corners):
-        return features
-    xs, ys = corners[:, 0].astype(np.int64), corners[:, 1].astype(np.int64)
-    left, top = max(xs.min() - 1, 0), max(ys.min() - 1, 0)
-    inner = np.column_stack((xs - left, ys - top)).astype(np.uint32)
-    for index, plane in enumerate((grey, foreground)):
-        part = plane[top : ys.max() + HEIGHT + 1, left : xs.max() + WIDTH + 1].copy()
-        first = index * OCS_LBP_LENGTH
-        features[:, first : first + OCS_LBP_LENGTH] = _ocs_lbp(_sum_orientations(part), inner)
     return features
