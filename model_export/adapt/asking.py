@@ -13,7 +13,7 @@ from nvr_plugin.vision.lens import Fisheye, Lens
 from nvr_plugin.vision.scene import sample
 
 _MAX_WINDOWS = 3
-_WANTED_PX, _LEAST_PX = 80, 56  # a person's size in the teacher's picture
+_WANTED_PX, _LEAST_PX = 64, 44  # a person in the teacher's picture; more would lose the context
 _EDGE_PX = 4
 _FISHEYE_TURNS = 6
 
@@ -31,7 +31,8 @@ def survey(teacher: Teacher, picture: Picture, lens: Lens) -> list[Sighting]:
     whole = Box(width / 2, height / 2, teacher.size[0] * step, teacher.size[1] * step)
     turns = _FISHEYE_TURNS if isinstance(lens, Fisheye) else 1
     windows = [whole._replace(angle=math.tau * turn / turns) for turn in range(turns)]
-    return _look_through(windows, teacher, picture, lens)
+    sure = [box for box, s in _look_through(windows, teacher, picture, lens) if s >= teacher.sure]
+    return ask(teacher, picture, lens, sure)  # from afar, much looks like a person
 
 
 def _look_through(

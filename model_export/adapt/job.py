@@ -31,8 +31,8 @@ class Job:
     teacher: str
     model: Path = SHIPPED
     lens: LensName = "perspective"
-    frames: int = 120
-    minutes: float = 5.0
+    frames: int = 160
+    minutes: float = 4.0
 
     def settings(self, model: Path) -> DetectorSettings:
         return DetectorSettings(model=model, lens=self.lens, min_score=LOWEST_SCORE)

@@ -22,7 +22,7 @@ from nvr_plugin.vision.frames import Floats, Picture
 RENDERS = Path(__file__).parent / "renders"
 
 _SIZE = (160, 128)
-_SCENES_A_GROUP = 200
+_SCENES_A_GROUP = 400
 _PERSON_PX = {"lying": (32, 90), "small": (18, 28)}
 
 
@@ -33,7 +33,9 @@ class _Case:
 
 
 def replayed() -> dict[str, list[Sample]]:
-    return read_corpus(RENDERS, wanted=lambda name: name.startswith("replay"))
+    """Those who lie count twice, since a camera's own footage seldom has any."""
+    sets = read_corpus(RENDERS, wanted=lambda name: name.startswith("replay"))
+    return sets | {"lying": [s for s in sets["replay-side"] if s.picture.shape[1] > len(s.picture)]}
 
 
 def fixed_recall(model: Path | None) -> dict[str, float]:

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
+from model_export.adapt.guard import Guard
 from model_export.adapt.labelling import Lesson
 from model_export.adapt.replay import replayed
 from model_export.data.ceiling import upright_piece, upright_pieces
@@ -25,8 +26,6 @@ from nvr_plugin.vision.lens import Fisheye
 
 _LEARNING_RATE = 3e-3
 _SIZE = (128, 128)
-_OWN, _ALARMS, _REPLAYED = 10, 2, 4  # scenes a batch
-_OWN_PERSON_PX, _REPLAYED_PERSON_PX = (18, 72), (16, 100)
 _ALARM_SCORE = 0.2
 _ALARM_WINDOW = 4.5  # times the false box, which then has the sizes that the finder meets
 _ONLY_CLIPS = Mix(clips=1, stills=0, staged=0, nobody=0, without_background=0.08)
@@ -37,10 +36,12 @@ def tune(old: Path, lessons: Sequence[Lesson], run: Run, target: Path) -> None:
     """Writes the new model to `target`."""
     torch.manual_seed(run.seed)
     grid, batches = read_model(old), partial(_batches, _stocks(lessons))
+    guard = Guard(grid)
     layers = [each for each in grid.modules() if isinstance(each, nn.Conv2d)]
     for layer in layers:
         parametrize.register_parametrization(layer, "weight", _Departure(layer.weight))
-    fit(grid, partial(losses, grid), batches, run, _LEARNING_RATE)
+    fit(grid, lambda *batch: losses(grid, *batch) | guard.drift(), batches, run, _LEARNING_RATE)
+    guard.remove()
     for layer in layers:
         parametrize.remove_parametrizations(layer, "weight")
     samples = batches(0)
@@ -84,13 +85,11 @@ def _stocks(lessons: Sequence[Lesson]) -> tuple[Stock, Stock, Stock]:
 
 def _batches(stocks: tuple[Stock, Stock, Stock], seed: int) -> Iterator[list[np.ndarray]]:
     own, alarms, replay = stocks
-    sources = [
-        (Scenes(own, seed, _SIZE, _OWN_PERSON_PX, _ONLY_CLIPS), _OWN),
-        (
-            Scenes(alarms if alarms.clips else own, seed + 1, _SIZE, _OWN_PERSON_PX, _ONLY_CLIPS),
-            _ALARMS,
-        ),
-        (Scenes(replay, seed + 2, _SIZE, _REPLAYED_PERSON_PX, _ONLY_STAGED), _REPLAYED),
+    sources = [  # the sizes of the people, and how many scenes of a batch
+        (Scenes(own, seed, _SIZE, (18, 72), _ONLY_CLIPS), 10),
+        (Scenes(alarms if alarms.clips else own, seed + 1, _SIZE, (18, 72), _ONLY_CLIPS), 2),
+        (Scenes(replay, seed + 2, _SIZE, (24, 90), _ONLY_STAGED), 3),
+        (Scenes(replay, seed + 3, _SIZE, (16, 28), _ONLY_STAGED), 2),
     ]
     while True:
         parts = [batch_of(scenes, count) for scenes, count in sources]

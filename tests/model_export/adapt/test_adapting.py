@@ -88,7 +88,7 @@ def test_the_printed_line_gives_a_model_that_finds_more(run, timid):
             count += any(iou(person, Box.from_corners(*each)) > 0.5 for each in found)
         return count
 
-    assert hits(**line) >= 12 > hits(model=timid)
+    assert hits(**line) >= hits(model=timid) + 5
 
 
 def test_an_interrupted_run_resumes_and_harms_no_model(run, timid):
