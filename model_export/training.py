@@ -2,8 +2,10 @@
 
 import math
 import pickle
+import random
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,6 +25,7 @@ FORMAT_VERSION = 1
 
 _SAVE_EVERY_SECONDS = 30
 _WARM_UP_SHARE = 0.03
+_ECHOED_BATCHES = 600
 
 Batches = Callable[[int], Iterator[Sequence[np.ndarray]]]  # an endless supply, from a seed
 
@@ -66,8 +69,12 @@ def fit(
     batches: Batches,
     run: Run,
     learning_rate: float = 3e-3,
+    echoes: int = 0,
 ) -> None:
-    """Minimise the sum of `losses(*batch)`, with a learning rate that falls as time runs out."""
+    """Minimise the sum of `losses(*batch)`, with a learning rate that falls as time runs out.
+
+    A GPU outruns the making of scenes: `echoes` earlier batches follow each new one.
+    """
     device = best_device()
     torch.backends.cudnn.benchmark = True
     model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
@@ -93,10 +100,10 @@ def fit(
     layout = "{l_bar}{bar}| {n:.0f}/{total:.0f} s{postfix}"
     with tqdm(None, "training", total, initial=seconds, bar_format=layout, mininterval=2) as bar:
         last, means = time.monotonic(), dict[str, Tensor]()
-        for batch in feed:
+        for batch in _echoed(feed, echoes, device):
             for group in optimizer.param_groups:
                 group["lr"] = learning_rate * _schedule(seconds / total)
-            parts = losses(*(each.to(device, non_blocking=True) for each in batch))
+            parts = losses(*batch)
             optimizer.zero_grad()
             torch.stack([*parts.values()]).sum().backward()
             nn.utils.clip_grad_norm_(model.parameters(), 5.0)
@@ -130,6 +137,16 @@ class _Feed(IterableDataset):
         cv2.setNumThreads(0)
         worker = get_worker_info()
         return self._batches(self._seed + (worker.id if worker else 0))
+
+
+def _echoed(
+    feed: Iterable[Sequence[Tensor]], echoes: int, device: torch.device
+) -> Iterator[list[Tensor]]:
+    recent: deque[list[Tensor]] = deque(maxlen=_ECHOED_BATCHES if echoes else 1)
+    for batch in feed:
+        recent.append([each.to(device, non_blocking=True) for each in batch])
+        yield recent[-1]
+        yield from random.choices(recent, k=echoes)
 
 
 def _optimizer(model: nn.Module) -> torch.optim.Optimizer:

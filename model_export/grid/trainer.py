@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from model_export.data.corpus import Label, read_corpus
 from model_export.grid.losses import losses
@@ -14,6 +15,7 @@ from model_export.synthesis.scenes import Scenes
 from model_export.synthesis.stock import Stock
 from model_export.training import Run, best_device, fit, load_weights
 from nvr_plugin.files import replacing
+from nvr_plugin.vision.background import NEUTRAL
 
 _MAX_BOXES = 24
 _SAMPLES = "samples.npy"  # scenes that set the 8-bit ranges at export
@@ -25,8 +27,8 @@ def train(corpus: Path, run: Run) -> None:
     with replacing(run.folder / _SAMPLES) as draft, draft.open("wb") as file:
         np.save(file, batch_of(Scenes(stock, run.seed), 64)[0])
     torch.manual_seed(run.seed)
-    grid, size = Grid(), 256 if best_device().type == "cuda" else 24
-    fit(grid, partial(losses, grid), partial(_batches, stock, size), run)
+    grid, (size, echoes) = Grid(), (384, 2) if best_device().type == "cuda" else (24, 0)
+    fit(grid, partial(_varied_losses, grid), partial(_batches, stock, size), run, echoes=echoes)
 
 
 def export(run_folder: Path, target: Path) -> None:
@@ -48,6 +50,16 @@ def batch_of(scenes: Scenes, size: int) -> tuple[np.ndarray, np.ndarray]:
             own[-1] = *rest[:, :2].min(axis=0), *rest[:, 2:4].max(axis=0), Label.IGNORE
         own[: len(boxes)] = boxes
     return np.array([(scene.picture, scene.difference) for scene in made]), rows
+
+
+def _varied_losses(grid: Grid, planes: Tensor, rows: Tensor) -> dict[str, Tensor]:
+    """Mirrors and relights a batch, so that an echo of it is not the same lesson."""
+    if torch.rand(()) < 0.5:
+        left, top, right, bottom, label = rows.unbind(-1)
+        width = planes.shape[3]
+        planes, rows = planes.flip(3), torch.stack([width - right, top, width - left, bottom, label], -1)
+    gains = torch.empty_like(planes[..., :1, :1], dtype=torch.float).uniform_(0.85, 1.15)
+    return losses(grid, ((planes.float() - NEUTRAL) * gains + NEUTRAL).clamp(0, 255), rows)
 
 
 def _batches(stock: Stock, size: int, seed: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:

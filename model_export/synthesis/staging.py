@@ -78,11 +78,13 @@ class Stage:
     def _person(self, size_px: float) -> Cutout:
         dice, stock = self._dice, self._stock
         degrees = dice.gauss(0, 4)
-        if stock.rendered and (not stock.people or dice.chance(0.3)):
+        # Odd poses and half bodies that are tiny would teach that any blob is a person.
+        odd = min(1.0, size_px / 50) ** 2
+        if stock.rendered and (not stock.people or dice.chance(0.3 * odd)):
             cutout, degrees = stock.rendered.draw(dice), dice.gauss(0, 9)
-        elif stock.upright and dice.chance(0.75):
+        elif stock.upright and not dice.chance(0.25 * odd):
             cutout = stock.upright.draw(dice)
-            if dice.chance(0.1):  # someone standing, laid down
+            if dice.chance(0.12 * odd):  # someone standing, laid down
                 degrees = dice.choice((-90, 90)) + dice.gauss(0, 20)
         else:
             cutout = stock.people.draw(dice)
