@@ -17,6 +17,7 @@ from onnx import TensorProto, compose, helper, numpy_helper
 from nvr_plugin.detectors.grid import geometry
 from nvr_plugin.detectors.grid.files import SHIPPED, Part, checked_file
 from nvr_plugin.detectors.grid.model import REACH
+from nvr_plugin.detectors.grid.stills import LEAST_PROPOSAL
 from nvr_plugin.files import write_atomically
 from nvr_plugin.vision.background import NEUTRAL
 from nvr_plugin.vision.lens import Perspective
@@ -26,7 +27,6 @@ SIDE_PX = 320
 ROWS = 32  # proposals that are judged, and columns of the output
 
 _GREY_OF_RGB = (0.299, 0.587, 0.114)
-_LEAST_PROPOSAL = 0.2
 _SAME_PROPOSAL_IOU, _SAME_PERSON_IOU = 0.5, 0.45
 
 
@@ -72,7 +72,7 @@ def export_for_frigate(target: Path, model: Path | None = None) -> None:
     weights = 255 * np.reshape(_GREY_OF_RGB, (1, 3, 1, 1))
     grey = graph("Conv", "images", weights, [-float(NEUTRAL)])
     cells = graph("Concat", *(_scan(graph, grey, side) for side in _sides()), axis=0)
-    proposals = _best(graph, cells, _SAME_PROPOSAL_IOU, _LEAST_PROPOSAL)
+    proposals = _best(graph, cells, _SAME_PROPOSAL_IOU, LEAST_PROPOSAL)
     # A batch may not be empty, so the first cell always goes along, and is dropped afterwards.
     judged = _judge(graph, grey, graph("Concat", graph("Gather", cells, [0]), proposals, axis=0))
     people = _best(graph, graph("Slice", judged, [1], [ROWS + 1]), _SAME_PERSON_IOU, 0.0)

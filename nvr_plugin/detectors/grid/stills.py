@@ -13,6 +13,7 @@ from nvr_plugin.vision.scene import Scene
 
 _REACH = replace(REACH, tile_px=640)
 _MAX_JUDGED = 64
+LEAST_PROPOSAL = 0.3  # fainter ones would treble the judge's work, and mostly add false boxes
 
 
 class StillDetector:
@@ -26,6 +27,7 @@ class StillDetector:
         pyramid = Pyramid(image)
         scene = Scene(image, pyramid, Perspective(pyramid.size[1]))
         proposals = self._model.propose(scene, full_sweep(scene.size, scene.lens, _REACH))
-        judged = self._model.judge(scene, [box for box, _ in proposals[:_MAX_JUDGED]])
+        boxes = [box for box, score in proposals[:_MAX_JUDGED] if score >= LEAST_PROPOSAL]
+        judged = self._model.judge(scene, boxes)
         rows = [(box, score, -1, False) for box, score in best_of(judged) if score >= min_score]
         return People.of(rows, scene.lens, scene.size)
