@@ -27,7 +27,7 @@ SIDE_PX = 320
 ROWS = 32  # proposals that are judged, and columns of the output
 
 _GREY_OF_RGB = (0.299, 0.587, 0.114)
-_SAME_PROPOSAL_IOU, _SAME_PERSON_IOU = 0.5, 0.45
+_SAME_PROPOSAL_IOU, _SAME_PERSON_IOU, _SAME_PERSON_INSIDE = 0.5, 0.45, 0.9
 
 
 class _Graph:
@@ -76,7 +76,9 @@ def export_for_frigate(target: Path, model: Path | None = None) -> None:
     # A batch may not be empty, so the first cell always goes along, and is dropped afterwards.
     judged = _judge(graph, grey, graph("Concat", graph("Gather", cells, [0]), proposals, axis=0))
     people = _best(graph, graph("Slice", judged, [1], [ROWS + 1]), _SAME_PERSON_IOU, 0.0)
-    table = graph("Slice", graph("Pad", people, [0, 0, ROWS, 0]), [0], [ROWS])
+    table = _without_parts(
+        graph, graph("Slice", graph("Pad", people, [0, 0, ROWS, 0]), [0], [ROWS])
+    )
     output = graph("Reshape", graph("Transpose", table), [1, 5, ROWS])
     whole = helper.make_graph(
         [*graph.nodes, helper.make_node("Identity", [output], ["output0"])],
@@ -157,3 +159,22 @@ def _best(graph: _Graph, table: str, max_iou: float, min_score: float) -> str:
         "NonMaxSuppression", boxes, scores, [ROWS], [max_iou], [min_score], center_point_box=1
     )
     return graph("Gather", table, graph("Gather", kept, 2, axis=1))
+
+
+def _without_parts(graph: _Graph, table: str) -> str:
+    """Of two boxes of which one lies inside the other, the later one gets a score of 0."""
+
+    def pairs(kind: str, values: str) -> str:
+        return graph(kind, values, graph("Unsqueeze", values, [1]))
+
+    centres, sizes = graph.columns(table, 0, 2), graph.columns(table, 2, 4)
+    halves = graph("Mul", sizes, 0.5)
+    starts, ends = graph("Sub", centres, halves), graph("Add", centres, halves)
+    overlaps = graph("Relu", graph("Sub", pairs("Min", ends), pairs("Max", starts)))
+    smaller = pairs("Min", graph("ReduceProd", sizes, [1]))
+    excess = graph(
+        "Sub", graph("ReduceProd", overlaps, [2]), graph("Mul", smaller, _SAME_PERSON_INSIDE)
+    )
+    of_earlier = graph("Mul", excess, np.tri(ROWS, k=-1)[..., None])
+    is_part = graph("Greater", graph("ReduceMax", of_earlier, [1], keepdims=0), 0.0)
+    return graph("Where", is_part, 0.0, table)
