@@ -14,10 +14,10 @@ import numpy as np
 import onnx
 from onnx import TensorProto, compose, helper, numpy_helper
 
-from nvr_plugin.detectors.grid import geometry
+from nvr_plugin.detectors.grid import evidence, geometry
 from nvr_plugin.detectors.grid.files import SHIPPED, Part, checked_file
 from nvr_plugin.detectors.grid.model import REACH
-from nvr_plugin.detectors.grid.stills import LEAST_PROPOSAL
+from nvr_plugin.detectors.grid.stills import LEAST_PROPOSAL_LOGIT
 from nvr_plugin.files import write_atomically
 from nvr_plugin.vision.background import NEUTRAL
 from nvr_plugin.vision.lens import Perspective
@@ -27,7 +27,6 @@ SIDE_PX = 320
 ROWS = 32  # proposals that are judged, and columns of the output
 
 _GREY_OF_RGB = (0.299, 0.587, 0.114)
-_SAME_PROPOSAL_IOU, _SAME_PERSON_IOU, _SAME_PERSON_INSIDE = 0.5, 0.45, 0.9
 
 
 class _Graph:
@@ -72,10 +71,10 @@ def export_for_frigate(target: Path, model: Path | None = None) -> None:
     weights = 255 * np.reshape(_GREY_OF_RGB, (1, 3, 1, 1))
     grey = graph("Conv", "images", weights, [-float(NEUTRAL)])
     cells = graph("Concat", *(_scan(graph, grey, side) for side in _sides()), axis=0)
-    proposals = _best(graph, cells, _SAME_PROPOSAL_IOU, LEAST_PROPOSAL)
+    proposals = _best(graph, cells, evidence.SAME_PROPOSAL_IOU, LEAST_PROPOSAL_LOGIT)
     # A batch may not be empty, so the first cell always goes along, and is dropped afterwards.
     judged = _judge(graph, grey, graph("Concat", graph("Gather", cells, [0]), proposals, axis=0))
-    people = _best(graph, graph("Slice", judged, [1], [ROWS + 1]), _SAME_PERSON_IOU, 0.0)
+    people = _best(graph, graph("Slice", judged, [1], [ROWS + 1]), evidence.SAME_PERSON_IOU, 0.0)
     table = _without_parts(
         graph, graph("Slice", graph("Pad", people, [0, 0, ROWS, 0]), [0], [ROWS])
     )
@@ -105,7 +104,7 @@ def _with_no_difference(graph: _Graph, grey: str) -> str:
 
 
 def _scan(graph: _Graph, grey: str, side: int) -> str:
-    """A row of centre, size and score for each of the finder's cells."""
+    """A row of centre, size and logit for each of the finder's cells."""
     zoom, count = SIDE_PX / side, side // geometry.CELL_PX
     if (pool := 2 ** max(0, math.floor(math.log2(zoom) + 0.25))) > 1:
         grey = graph("AveragePool", grey, kernel_shape=(pool, pool), strides=(pool, pool))
@@ -138,7 +137,23 @@ def _judge(graph: _Graph, grey: str, proposals: str) -> str:
         sampling_ratio=2,
     )
     rows = graph.network("judge", _with_no_difference(graph, crops))
-    return _decoded(graph, rows, centres, windows, graph("Mul", windows, geometry.CROP_UNIT))
+    verdicts = _decoded(graph, rows, centres, windows, graph("Mul", windows, geometry.CROP_UNIT))
+    chances = _chances(graph, proposals, verdicts)
+    return graph("Concat", graph.columns(verdicts, 0, 4), chances, axis=1)
+
+
+def _chances(graph: _Graph, proposals: str, verdicts: str) -> str:
+    """The sums of `evidence`, in ONNX."""
+    sizes = graph("ReduceMax", graph.columns(verdicts, 2, 4), [1])
+    smallness = graph("Relu", graph("Log", graph("Div", float(evidence._SMALL_PX), sizes)))
+    odds = graph(
+        "Sum",
+        graph("Mul", graph.columns(proposals, 4, 5), evidence.FINDER_WEIGHT),
+        graph("Mul", graph.columns(verdicts, 4, 5), evidence.JUDGE_WEIGHT),
+        graph("Mul", smallness, -evidence._SMALL_WEIGHT),
+        evidence.PRIOR,
+    )
+    return graph("Sigmoid", graph("LeakyRelu", odds, alpha=evidence._DOUBT))
 
 
 def _decoded(graph: _Graph, rows: str, centres: Any, offset_unit: Any, size_unit: Any) -> str:
@@ -146,7 +161,7 @@ def _decoded(graph: _Graph, rows: str, centres: Any, offset_unit: Any, size_unit
         "Concat",
         graph("Add", centres, graph("Mul", graph.columns(rows, 1, 3), offset_unit)),
         graph("Mul", graph("Exp", graph.columns(rows, 3, 5)), size_unit),
-        graph("Sigmoid", graph.columns(rows, 0, 1)),
+        graph.columns(rows, 0, 1),
         axis=1,
     )
 
@@ -173,7 +188,7 @@ def _without_parts(graph: _Graph, table: str) -> str:
     overlaps = graph("Relu", graph("Sub", pairs("Min", ends), pairs("Max", starts)))
     smaller = pairs("Min", graph("ReduceProd", sizes, [1]))
     excess = graph(
-        "Sub", graph("ReduceProd", overlaps, [2]), graph("Mul", smaller, _SAME_PERSON_INSIDE)
+        "Sub", graph("ReduceProd", overlaps, [2]), graph("Mul", smaller, evidence._PART_SHARE)
     )
     of_earlier = graph("Mul", excess, np.tri(ROWS, k=-1)[..., None])
     is_part = graph("Greater", graph("ReduceMax", of_earlier, [1], keepdims=0), 0.0)
