@@ -23,13 +23,15 @@ _FRAMES_A_CLIP = 160  # beside the labelled ones
 def read_footage(source: Source, colour: bool) -> Iterator[Sample]:
     for path in sorted(source.folder.rglob("clip.json")):
         if not any(fnmatch(path.parent.name, pattern) for pattern in source.skip):
-            yield from list(_samples(read_clip(path.parent), colour))[:: source.every]
+            samples = _samples(read_clip(path.parent), colour, source.whole_frames)
+            yield from list(samples)[:: source.every]
 
 
-def _samples(clip: Clip, colour: bool) -> Iterator[Sample]:
+def _samples(clip: Clip, colour: bool, whole_frames: bool) -> Iterator[Sample]:
     labels = clip.read_labels()
     every = -(-clip.frame_count // _FRAMES_A_CLIP)
-    rotated = read_rotated(clip.folder / "gt_rotated.txt") if clip.lens == "fisheye" else None
+    in_pieces = clip.lens == "fisheye" and not whole_frames
+    rotated = read_rotated(clip.folder / "gt_rotated.txt") if in_pieces else None
     background, held = None, []
     for number, seconds, frame in clip.frames(colour):
         pyramid = Pyramid(frame)
