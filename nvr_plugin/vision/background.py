@@ -66,6 +66,19 @@ class Background:
     def changed_share(self, box: Box) -> float:
         return self._share(self._changed, box)
 
+    def contrast_gained(self, box: Box) -> float:
+        """How much more varied a place is than in the background, as a logarithm.
+
+        Someone who arrives adds contrast; the ghost of someone who left has lost it.
+        """
+        place = self._place(box)
+        if not self.small[place].size:
+            return 0.0
+        now, before = (
+            cv2.meanStdDev(each[place])[1].item() for each in (self.small, self._compared)
+        )
+        return math.log((now + 3) / (before + 3))
+
     def blobs(self) -> list[Box]:
         """The bounding box of each patch of foreground."""
         return [self._box(*rectangle) for rectangle in _rectangles(self.foreground)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -93,12 +93,15 @@ def iou(first: Box, second: Box) -> float:
     return shared and shared / (first.area + second.area - shared)
 
 
-def same_person(first: Box, second: Box, max_iou: float, max_inside: float) -> bool:
-    shared = shared_area(first, second)
-    if not shared:
-        return False
-    one, other = first.area, second.area
-    return shared > max_iou * (one + other - shared) or shared > max_inside * min(one, other)
+def best_overlap(box: Box, others: Sequence[Box]) -> tuple[float, int]:
+    """The greatest IoU with one of `others`, and its index; 0 and -1 if none overlaps."""
+    best = 0.0, -1
+    x, reach = box[0], box[2] / 2 if not box[4] else math.inf
+    for index, other in enumerate(others):
+        # Most pairs are far apart, and this test is ten times cheaper than the call.
+        if abs(other[0] - x) < reach + other[2] / 2 and (overlap := iou(box, other)) > best[0]:
+            best = overlap, index
+    return best
 
 
 def merge(
@@ -110,7 +113,14 @@ def merge(
     """
     kept: list[Sighting] = []
     for sighting in sorted(sightings, key=lambda each: -each.score):
-        if not any(same_person(each.box, sighting.box, max_iou, max_inside) for each in kept):
+        box, area = sighting.box, sighting.box.area
+        for other, _ in kept:
+            if (shared := shared_area(other, box)) and (
+                shared > max_iou * (area + other.area - shared)
+                or shared > max_inside * min(area, other.area)
+            ):
+                break
+        else:
             kept.append(sighting)
     return kept
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import NamedTuple
 
 from nvr_plugin.vision.boxes import Box
@@ -16,6 +17,8 @@ _MAX_BLOBS = 40
 _LARGEST_OVER_BLOB = 3.0  # someone who resembles the background shows as a small blob
 _BLOB_OVER_SMALLEST = 4.0  # a group shows as one large blob
 
+_Area = tuple[float, float, float, float, float]  # left, top, right, bottom and scale
+
 
 @dataclass(frozen=True)
 class Reach:
@@ -26,6 +29,7 @@ class Reach:
     budget_px: int  # scanned a frame; raising it trades CPU for reaction time in busy scenes
     tile_px: int = 160  # the longest side of a region
     margin_px: float = 14  # context around movement
+    overhead_px: int = 0  # what one more scan costs, beside its pixels
     sweeps: bool = True  # also looks, slowly, where nothing moves
 
     def finds(self, size_px: float) -> bool:
@@ -60,6 +64,7 @@ class RegionPlanner:
 
     def __init__(self, size: Size, lens: Lens, reach: Reach, scale_map: ScaleMap) -> None:
         self._size, self._lens, self._reach = size, lens, reach
+        self._smallest_px = smallest_person_px(size)
         self._sweep = full_sweep(size, lens, reach)
         self._sweep_px = sum(tile.cost_px for tile in self._sweep)
         self._owed_px = self._sweep_px  # the first sweep goes as fast as the cap allows
@@ -68,7 +73,7 @@ class RegionPlanner:
 
     def follow(self, scale_map: ScaleMap) -> None:
         self.bands: list[Band] = scale_map.bands(
-            smallest_person_px(self._size), max(self._size), self._size[1], self._reach.spread
+            self._smallest_px, max(self._size), self._size[1], self._reach.spread
         )
 
     def plan(self, people: Sequence[Box], blobs: Sequence[Box], seconds: float) -> list[Region]:
@@ -116,64 +121,58 @@ class RegionPlanner:
 
     def _wanted(self, people: Sequence[Box], blobs: Sequence[Box]) -> list[Region]:
         """One region for each person and each size that a blob may hide, likeliest first."""
-        wishes = [(0.0, box, self._likeliest_size(box)) for box in people]
+        wishes = [(0.0, box, self._likeliest_size(box.size)) for box in people]
         for blob in sorted(blobs, key=lambda box: -box.area)[:_MAX_BLOBS]:
-            wishes += [
-                (1 + abs(math.log(size / blob.size)), blob, size) for size in self._sizes(blob)
-            ]
-        regions: list[Region] = []
-        for _, box, size in sorted(wishes, key=lambda wish: wish[0]):
-            if (region := self._around(box, size)).cost_px >= 1:  # not outside the frame
-                _add(regions, region)
-        return regions
+            size = blob.size
+            wishes += [(1 + abs(math.log(each / size)), blob, each) for each in self._sizes(blob)]
+        wishes.sort(key=itemgetter(0))
+        reach, (frame_width, frame_height) = self._reach, self._size
+        areas: list[_Area] = []
+        for _, box, person in wishes:
+            scale = reach.person_px / person
+            left, top, right, bottom = box.corners()
+            across = max(right - left, person / 2) / 2 + reach.margin_px / scale
+            down = max(bottom - top, person) / 2 + reach.margin_px / scale
+            left, right = max(box.x - across, 0), min(box.x + across, frame_width)
+            top, bottom = max(box.y - down, 0), min(box.y + down, frame_height)
+            if left < right and top < bottom:
+                _add(areas, (left, top, right, bottom, scale), reach.overhead_px)
+        return [Region(Box.from_corners(*area[:4]), area[4]) for area in areas]
 
     def _sizes(self, blob: Box) -> set[float]:
-        start, end = self._lens.span(blob)
-        sizes = {self._likeliest_size(blob)}  # the map is a prior, never a filter
+        (start, end), size = self._lens.span(blob), blob.size
+        sizes = {self._likeliest_size(size)}  # the map is a prior, never a filter
         for band in self.bands:
-            slack = band.largest / self._size[1] / 2
             if (
-                band.start - slack <= end
+                band.smallest <= size * _LARGEST_OVER_BLOB
+                and size / _BLOB_OVER_SMALLEST <= band.largest
+                and band.start - band.largest / self._size[1] / 2 <= end
                 and start <= band.end
-                and blob.size / _BLOB_OVER_SMALLEST <= band.largest
-                and band.smallest <= blob.size * _LARGEST_OVER_BLOB
             ):
                 sizes.add(band.typical)
         return sizes
 
-    def _likeliest_size(self, box: Box) -> float:
-        """The map's scale for someone as large as `box`, or else the sweep's."""
-        smallest, spread = smallest_person_px(self._size), self._reach.spread
-        size = max(box.size, smallest)
+    def _likeliest_size(self, size: float) -> float:
+        """The map's scale for someone so large, or else the sweep's."""
+        smallest, spread = self._smallest_px, self._reach.spread
+        size = max(size, smallest)
         for band in self.bands:
             if band.smallest <= size <= band.largest:
                 return band.typical
         return smallest * spread ** (math.floor(math.log(size / smallest, spread)) + 0.5)
 
-    def _around(self, box: Box, person: float) -> Region:
-        scale = self._reach.person_px / person
-        left, top, right, bottom = box.corners()
-        margin = 2 * self._reach.margin_px / scale
-        width, height = max(right - left, person / 2), max(bottom - top, person)
-        return Region(Box(box.x, box.y, width + margin, height + margin).clipped(self._size), scale)
 
-
-def _add(regions: list[Region], new: Region) -> None:
-    """Join a region to one of its scale if scanning both at once costs no more."""
-    left, top, right, bottom = new.window.corners()
-    for index, (window, scale) in enumerate(regions):
-        if scale == new.scale:
-            other_left, other_top, other_right, other_bottom = window.corners()
-            both = Box.from_corners(
-                min(left, other_left),
-                min(top, other_top),
-                max(right, other_right),
-                max(bottom, other_bottom),
-            )
-            if both.area <= 1.1 * (window.area + new.window.area):
-                regions[index] = Region(both, scale)
+def _add(areas: list[_Area], new: _Area, overhead_px: float) -> None:
+    """Join an area to one of its scale if scanning both at once costs no more."""
+    left, top, right, bottom, scale = new
+    alone = (right - left) * (bottom - top) + overhead_px / scale**2
+    for index, (x0, y0, x1, y1, other_scale) in enumerate(areas):
+        if other_scale == scale:
+            both = min(left, x0), min(top, y0), max(right, x1), max(bottom, y1), scale
+            if (both[2] - both[0]) * (both[3] - both[1]) <= 1.1 * (alone + (x1 - x0) * (y1 - y0)):
+                areas[index] = both
                 return
-    regions.append(new)
+    areas.append(new)
 
 
 def _tiles(region: Region, lens: Lens, reach: Reach) -> Iterator[Region]:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -10,6 +11,8 @@ from nvr_plugin.vision.background import NEUTRAL, Background
 from nvr_plugin.vision.boxes import Box
 from nvr_plugin.vision.frames import Picture, Pyramid, Size
 from nvr_plugin.vision.lens import Lens
+
+_DIM_GREY, _MAX_GAIN = 60, 4
 
 
 @dataclass
@@ -25,6 +28,13 @@ class Scene:
     @property
     def size(self) -> Size:
         return self.pyramid.size
+
+    @cached_property
+    def gain(self) -> float:
+        """How much to brighten a dark scene."""
+        if self.background is None:
+            return 1.0
+        return min(_MAX_GAIN, _DIM_GREY / max(1.0, cv2.mean(self.background.picture)[0]))
 
     def grey_patch(self, window: Box, size: Size) -> Picture:
         """The grey picture inside `window`, turned upright and resized."""

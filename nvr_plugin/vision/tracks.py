@@ -9,7 +9,7 @@ from nvr_plugin.vision.boxes import Box, Sighting, iou
 
 PERSON_SCORE = 0.5
 
-_FOLLOW_SCORE = 0.2  # weaker sightings are reported once and not followed
+_FOLLOW_SCORE = 0.3  # weaker sightings are reported once and not followed
 _CLEAR_SCORE = 0.7
 _CLEAR_MOVES_TO_CONFIRM = 3
 _HOLD_SCORE = 0.15  # enough to keep a confirmed person who still differs from the background
@@ -21,7 +21,8 @@ _PRESENT_SHARE = 0.05
 _FORGET_SECONDS = 0.5
 _FORGET_CONFIRMED_SECONDS = 2.5
 _COAST_SECONDS = 0.6
-_EVIDENCE_SECONDS = 0.25
+_EVIDENCE_SECONDS = 0.2
+_MISS_SECONDS = 0.15
 
 
 @dataclass(eq=False)
@@ -163,7 +164,7 @@ def _follow(track: Track, sighting: Sighting, now: float, background: Background
 
 
 def _miss(track: Track, now: float) -> None:
-    track.score *= math.exp(-min(now - track.looked_at, 5) / _EVIDENCE_SECONDS)
+    track.score *= math.exp(-min(now - track.looked_at, 5) / _MISS_SECONDS)
     track.looked_at = now
     track.misses += 1
 

@@ -7,6 +7,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from nvr_plugin.detectors.grid.evidence import (
+    LEAST_FINDER_LOGIT,
+    SAME_PROPOSAL_IOU,
+    likely_verdict,
+    log_odds,
+)
 from nvr_plugin.detectors.grid.files import SHIPPED, checked_file
 from nvr_plugin.detectors.grid.geometry import (
     CELL_PX,
@@ -24,10 +30,11 @@ from nvr_plugin.vision.frames import Floats, Size
 from nvr_plugin.vision.regions import Reach, Region
 from nvr_plugin.vision.scene import Scene
 
-REACH = Reach(person_px=34, spread=3, budget_px=100_000, tile_px=256)
+REACH = Reach(
+    person_px=30, spread=4, budget_px=100_000, tile_px=320, margin_px=11, overhead_px=8000
+)
 
-_PROPOSAL_LOGIT = -1.5
-_SAME_PROPOSAL_IOU = 0.5
+_CLEAR_LOGIT = 0.7
 
 
 class GridModel:
@@ -39,12 +46,31 @@ class GridModel:
         self._judge = load_network(checked_file(folder or SHIPPED, "judge", int8), backend)
 
     def propose(self, scene: Scene, regions: Sequence[Region]) -> list[Sighting]:
-        """What may be a person in the regions, best first."""
+        """What may be a person in the regions, best first, scored as the finder's logit."""
         proposals = [each for region in regions for each in self._scan(scene, region)]
-        return merge(proposals, _SAME_PROPOSAL_IOU)
+        return merge(proposals, SAME_PROPOSAL_IOU)
 
-    def judge(self, scene: Scene, boxes: Sequence[Box]) -> list[Sighting]:
-        """For each box, a better one and the chance that it holds a person."""
+    def weigh(self, scene: Scene, proposals: Sequence[Sighting], max_judged: int) -> list[Sighting]:
+        """Proposals as sightings scored in log odds.
+
+        If there are more than the judge may see, the finder's word stands for the clearest and
+        the faintest, and the judge takes those between.
+        """
+        clear = sum(finder > _CLEAR_LOGIT for _, finder in proposals)
+        first = max(0, min(clear, len(proposals) - max_judged))
+        ranked = sorted(proposals, key=lambda each: -each.score) if first else proposals
+        asked = ranked[first : first + max_judged]
+        verdicts = self._judged(scene, [box for box, _ in asked])
+        return [
+            Sighting(box, log_odds(finder, judge, box.size))
+            for (_, finder), (box, judge) in zip(asked, verdicts, strict=True)
+        ] + [
+            Sighting(box.clipped(scene.size), log_odds(finder, likely_verdict(finder), box.size))
+            for box, finder in (*ranked[:first], *ranked[first + max_judged :])
+        ]
+
+    def _judged(self, scene: Scene, boxes: Sequence[Box]) -> list[Sighting]:
+        """For each box, a better one and how sure the judge is of it."""
         if not boxes:
             return []
         windows = [_window_on(box, scene) for box in boxes]
@@ -58,7 +84,7 @@ class GridModel:
                 CROP_UNIT * height * math.exp(tall),
                 angle,
             )
-            sightings.append(Sighting(box.clipped(scene.size), _chance(logit)))
+            sightings.append(Sighting(box.clipped(scene.size), logit))
         return sightings
 
     def _scan(self, scene: Scene, region: Region) -> list[Sighting]:
@@ -66,7 +92,7 @@ class GridModel:
         size = _whole_steps(width * scale), _whole_steps(height * scale)
         window = Box(x, y, size[0] / scale, size[1] / scale, angle)
         cells = self._finder(_planes(scene, [window], size))[0]
-        rows, columns = np.nonzero(cells[0] > _PROPOSAL_LOGIT)
+        rows, columns = np.nonzero(cells[0] > LEAST_FINDER_LOGIT)
         if not len(rows):
             return []
         rectangles, scores = [], []
@@ -77,19 +103,14 @@ class GridModel:
             left = (column + 0.5 + right) * CELL_PX - (size[0] + width) / 2
             top = (row + 0.5 + down) * CELL_PX - (size[1] + height) / 2
             rectangles.append((left, top, width, height))
-            scores.append(_chance(logit))
+            scores.append(logit - LEAST_FINDER_LOGIT)  # OpenCV takes only positive ones
         proposals = []
-        for index in cv2.dnn.NMSBoxes(rectangles, scores, 0, _SAME_PROPOSAL_IOU):
+        for index in cv2.dnn.NMSBoxes(rectangles, scores, 0, SAME_PROPOSAL_IOU):
             left, top, width, height = (value / scale for value in rectangles[index])
             box = Box(*window.point(left + width / 2, top + height / 2), width, height, angle)
             if 0 < box.x < scene.size[0] and 0 < box.y < scene.size[1]:
-                proposals.append(Sighting(box, scores[index]))
+                proposals.append(Sighting(box, scores[index] + LEAST_FINDER_LOGIT))
         return proposals
-
-
-def best_of(judged: Sequence[Sighting]) -> list[Sighting]:
-    """One sighting a person."""
-    return merge((each for each in judged if each.score > 0.02 and each.box.area > 1), 0.45, 0.9)
 
 
 def _window_on(box: Box, scene: Scene) -> Box:
@@ -102,13 +123,11 @@ def _planes(scene: Scene, windows: Sequence[Box], size: Size) -> Floats:
     planes = np.empty((len(windows), 2, size[1], size[0]), np.float32)
     for pair, window in zip(planes, windows, strict=True):
         pair[0], pair[1] = scene.grey_patch(window, size), scene.difference_patch(window, size)
+    if (gain := scene.gain) > 1:
+        planes[:, 0] = np.minimum(planes[:, 0] * gain, 255)
     planes -= NEUTRAL
     return planes
 
 
 def _whole_steps(length_px: float) -> int:
     return max(1, math.ceil(length_px / SIDE_STEP_PX - 0.25)) * SIDE_STEP_PX
-
-
-def _chance(logit: float) -> float:
-    return 0.5 + math.tanh(logit / 2) / 2

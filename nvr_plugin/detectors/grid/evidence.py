@@ -1,0 +1,47 @@
+"""From the two networks' logits to the chance of a person.
+
+Training scenes are full of people and real ones are not, so the raw logits are far too bold. The
+weights are a logistic regression on `footage/train`.
+"""
+
+import math
+from collections.abc import Iterable
+
+from nvr_plugin.vision.boxes import Sighting, merge
+
+FINDER_WEIGHT, JUDGE_WEIGHT, PRIOR = 1.6, 1.27, -2.0
+LEAST_FINDER_LOGIT = -0.9  # lowering it finds few more people, for much more judging
+SAME_PROPOSAL_IOU, SAME_PERSON_IOU = 0.5, 0.45
+
+_SMALL_PX, _SMALL_WEIGHT = 48, 0.7
+_LEAST_CHANCE = 0.05
+_DOUBT = 0.5
+_HIDDEN_IOU, _HIDDEN_CHANCE = 0.65, 0.14
+_PART_SHARE = 0.8
+
+
+def log_odds(finder: float, judge: float, size_px: float) -> float:
+    smallness = max(0.0, math.log(_SMALL_PX / max(size_px, 1)))
+    return FINDER_WEIGHT * finder + JUDGE_WEIGHT * judge + PRIOR - _SMALL_WEIGHT * smallness
+
+
+def likely_verdict(finder: float) -> float:
+    """What the judge would probably say of a proposal that it has no time for."""
+    return 1.5 + 2 * finder
+
+
+def one_a_person(weighed: Iterable[Sighting]) -> list[Sighting]:
+    """From sightings scored in log odds to the best of each person, scored as a chance."""
+    chances = (Sighting(box, _chance(odds)) for box, odds in weighed)
+    likely = (each for each in chances if each.score > _LEAST_CHANCE and each.box.area > 1)
+    distinct = merge(likely, _HIDDEN_IOU)
+    people = merge(distinct, SAME_PERSON_IOU, _PART_SHARE)
+    # What overlaps a person is mostly that person again, but may be someone half hidden behind.
+    hidden = (
+        Sighting(each.box, each.score * _HIDDEN_CHANCE) for each in distinct if each not in people
+    )
+    return people + [each for each in hidden if each.score > _LEAST_CHANCE]
+
+
+def _chance(odds: float) -> float:
+    return 0.5 + math.tanh(odds * (_DOUBT if odds < 0 else 1) / 2) / 2
