@@ -77,7 +77,7 @@ def _labelled(lesson: Lesson) -> str:
     recording, seconds = lesson.moment.recording, lesson.moment.seconds
     layers = (corner_array(lesson.ignored), _IGNORED), (corner_array(lesson.people), CONFIRMED)
     kind = "Empty" if recording.empty else "Labels"
-    return _figure(lesson, layers, f"{kind}: {recording.path.name} at {seconds:.1f} s")
+    return _figure(lesson, layers, f"{kind}: {recording.path} at {seconds:.1f} s")
 
 
 def _judged(lesson: Lesson, result: Result, name: str) -> str:

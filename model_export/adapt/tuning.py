@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import cv2
@@ -12,11 +13,12 @@ from torch.nn.utils import parametrize
 
 from model_export.adapt.guard import Guard
 from model_export.adapt.labelling import Lesson
-from model_export.adapt.replay import replayed
+from model_export.adapt.replay import fixed_recall, replayed
 from model_export.data.ceiling import upright_piece, upright_pieces
 from model_export.data.corpus import Label, Sample, labelled
 from model_export.grid.exporter import read_model, write_model
 from model_export.grid.losses import losses
+from model_export.grid.networks import Grid
 from model_export.grid.trainer import batch_of
 from model_export.synthesis.scenes import Mix, Scenes
 from model_export.synthesis.stock import Stock
@@ -26,7 +28,8 @@ from nvr_plugin.vision.lens import Fisheye
 
 _LEARNING_RATE = 3e-3
 _SIZE = (128, 128)
-_ALARM_SCORE = 0.2
+_MAX_RAISES, _RAISE_LOGIT = 3, 0.25
+_ALARM_SCORE = 0.1
 _ALARM_WINDOW = 4.5  # times the false box, which then has the sizes that the finder meets
 _ONLY_CLIPS = Mix(clips=1, stills=0, staged=0, nobody=0, without_background=0.08)
 _ONLY_STAGED = Mix(clips=0, stills=0, staged=0.9, nobody=0.1, without_background=0.2)
@@ -44,8 +47,21 @@ def tune(old: Path, lessons: Sequence[Lesson], run: Run, target: Path) -> None:
     guard.remove()
     for layer in layers:
         parametrize.remove_parametrizations(layer, "weight")
-    samples = batches(0)
-    write_model(grid, np.concatenate([next(samples)[0] for _ in range(4)]), target)
+    samples = np.concatenate([planes for planes, _ in islice(batches(0), 4)])
+    _write_as_bold(grid, samples, fixed_recall(old), target)
+
+
+def _write_as_bold(grid: Grid, samples: np.ndarray, recall: dict[str, float], target: Path) -> None:
+    """Unlearning false alarms lowers all scores a little, so raise them until `recall` is back.
+
+    That cannot make up for people who were forgotten, and the comparison pays for every step.
+    """
+    assert grid.judge.head.bias is not None
+    for _ in range(1 + _MAX_RAISES):
+        write_model(grid, samples, target)
+        if all(now >= recall[group] for group, now in fixed_recall(target).items()):
+            break
+        grid.judge.head.bias.data[0] += _RAISE_LOGIT
 
 
 class _Departure(nn.Module):

@@ -19,13 +19,17 @@ from model_export.data.corpus import read_corpus
 from nvr_plugin import open_detector
 from nvr_plugin.detectors.grid.files import MANIFEST, SHIPPED
 from nvr_plugin.vision.boxes import Box, iou
-from tests.model_export.adapt.staged import film, walk, yard
+from tests.model_export.adapt.staged import BLUE, film, paste, walk, yard
 
 STEPS = 90
 
 
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def counting_clock():
+    return SimpleNamespace(monotonic=itertools.count().__next__)
 
 
 def interrupting(function, calls):
@@ -64,7 +68,7 @@ def run(adapt, walking, timid, tmp_path_factory):
     old, asked, stepped, stops = contents(timid), [], [], []
     ask, losses = labelling.ask, training.nn.utils.clip_grad_norm_
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(training, "time", SimpleNamespace(monotonic=itertools.count().__next__))
+        patch.setattr(training, "time", counting_clock())
         patch.setattr(labelling, "ask", interrupting(lambda *a: asked.append(1) or ask(*a), 25))
         step = interrupting(lambda *a: stepped.append(1) or losses(*a), 32)
         patch.setattr(training.nn.utils, "clip_grad_norm_", step)
@@ -114,6 +118,18 @@ def test_a_kept_model_is_never_written_again(run, adapt):
     assert adapt(*run.words).stdout == run.result.stdout
     assert "differs in --frames" in adapt(*run.words, "--frames", 50).stderr
     assert times() == before
+
+
+def test_empty_footage_cures_a_false_alarm(adapt, walking, tmp_path, monkeypatch):
+    def scarecrow(picture, index):
+        paste(picture, "standing-1", 120 + 3 * abs(index % 4 - 2), 70, 56, BLUE)
+
+    monkeypatch.setattr(training, "time", counting_clock())
+    empty = film(tmp_path / "scarecrow.mp4", scarecrow, 20)
+    result = adapt(walking, "--empty", empty, "--minutes", 2, "-o", tmp_path / "out")
+    (row,) = (line for line in result.stdout.splitlines() if "in empty footage" in line)
+    old, new = map(float, row.split()[-2:])
+    assert old > 0.5 > new
 
 
 def test_a_worse_model_is_not_kept(adapt, walking, timid, tmp_path, monkeypatch):

@@ -57,3 +57,15 @@ def test_the_guard_pulls_a_changed_model_back():
         network.head.bias.data[0] += 2
     sum(guard.drift().values()).backward()
     assert all(network.head.bias.grad[0] > 0.1 for network in grid.children())
+
+
+@pytest.mark.parametrize(
+    ("recalls", "raised"), [([0.8], 0), ([0.79, 0.8], 0.25), ([0.1] * 4, 0.75)]
+)
+def test_scores_are_raised_only_as_far_as_recall_needs(monkeypatch, recalls, raised):
+    grid, written, measured = read_model(SHIPPED), [], iter(recalls)
+    bias = grid.judge.head.bias.data
+    monkeypatch.setattr(tuning, "write_model", lambda *_: written.append(float(bias[0])))
+    monkeypatch.setattr(tuning, "fixed_recall", lambda _: {"small": next(measured)})
+    tuning._write_as_bold(grid, None, {"small": 0.8}, None)
+    assert written[-1] - written[0] == pytest.approx(raised)
