@@ -26,6 +26,7 @@ _LEAVES = (1500, 2800)  # in a tree; keeps the two files under 4 MB
 _ROUND_SHARES = (0.1, 0.15, 0.25, 0.25, 0.25)  # of the time for cutting windows
 _MINING_TREES = 20  # are enough to find mistakes, in the rounds before the last
 _MOST_ROWS_A_TREE = 150_000
+_STRAIGHT_DOWN = "ceiling", "overhead"  # sets named so hold nobody of the window's shape
 _WINDOWS = "windows.npz"
 
 
@@ -34,7 +35,7 @@ def train(corpus: Path, run: Run) -> None:
     if run.start:
         raise InputError("forests cannot start from another run")
     done, people, examples = _read_windows(run.folder / _WINDOWS)
-    stock = Stock(read_corpus(corpus))
+    stock = Stock(read_corpus(corpus, wanted=lambda name: not name.startswith(_STRAIGHT_DOWN)))
     run.folder.mkdir(parents=True, exist_ok=True)
     for index in range(done, len(_ROUND_SHARES)):
         chain = None

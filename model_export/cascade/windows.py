@@ -11,6 +11,7 @@ from model_export.synthesis.scenes import Mix, Scenes, TrainingScene
 from model_export.synthesis.stock import Stock
 from nvr_plugin.detectors.cascade.chain import STRIDE, Chain
 from nvr_plugin.detectors.cascade.features import (
+    BODY_FOREGROUND,
     HEIGHT,
     PERSON_HEIGHT,
     PERSON_WIDTH,
@@ -32,7 +33,7 @@ _UPRIGHT_SHAPES = (0.24, 0.58)  # width over height
 _VIEW_SIZE = (120, 130)
 _ANYWHERE = Box(_SCENE_SIZE[0] / 2, _SCENE_SIZE[1] / 2, PERSON_WIDTH, PERSON_HEIGHT)
 _WRONG_IOU = 0.42  # a window that overlaps everyone less than this is a negative
-_POSES_A_PERSON = 2
+_LEAST_FOREGROUND = 150  # as a Haar-like feature, for which 128 is none
 _NEGATIVES_A_VIEW = 3
 
 
@@ -53,8 +54,11 @@ class WindowCutter:
         scene = self._scenes.make()
         people = _boxes(scene, Label.PERSON)
         upright = [Box(*each) for each in people.tolist() if _is_upright(Box(*each))]
-        for person in upright * _POSES_A_PERSON:
-            yield True, self._positive(scene, person)
+        for person in upright:
+            examples = self._positive(scene, person)
+            # People with no foreground would teach the forests to report posts and door frames.
+            if examples.haar[0, BODY_FOREGROUND] >= _LEAST_FOREGROUND:
+                yield True, examples
         # Most mistakes are someone's legs, or a pair, seen at the wrong scale.
         for around in _ANYWHERE, *upright[:1]:
             yield False, self._negatives(scene, around, chain)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from model_export.data.corpus import Sample
+from model_export.data.corpus import Label, Sample
 from model_export.synthesis.dice import Dice
 from model_export.synthesis.scenes import Mix, Scenes, TrainingScene
 from model_export.synthesis.stock import Stock
@@ -17,9 +17,10 @@ from nvr_plugin.vision.frames import Floats, Picture, Pyramid
 
 CEILING = "ceiling"  # a set whose name starts so looks straight down, and is shown turned too
 
-_CEILING_SHARE = 0.28
-_MIX = Mix(clips=0.28, stills=0.17, staged=0.43, nobody=0.12, without_background=0.06)
-_CEILING_MIX = Mix(clips=1, stills=0, staged=0, nobody=0, without_background=0.04)
+_SEEN_UNAIDED_PX = 48  # a smaller person with no foreground is too hard to learn from
+_CEILING_SHARE = 0.25
+_MIX = Mix(clips=0.33, stills=0.1, staged=0.47, nobody=0.1, without_background=0.03)
+_CEILING_MIX = Mix(clips=1, stills=0, staged=0, nobody=0, without_background=0.02)
 
 
 class Feed:
@@ -43,7 +44,7 @@ class Feed:
             weights += [(1 - _CEILING_SHARE) * share for share in (0.45, 0.3, 0.25)]
         if self._overhead:
             square = SIDE_PX, SIDE_PX
-            scenes = Scenes(self._overhead, dice.getrandbits(32), square, (14, 48), _CEILING_MIX)
+            scenes = Scenes(self._overhead, dice.getrandbits(32), square, (16, 48), _CEILING_MIX)
             makers.append((scenes, True))
             weights.append(_CEILING_SHARE)
         while True:
@@ -74,6 +75,13 @@ def example_of(scene: TrainingScene, quarter_turns: int = 0) -> tuple[Picture, F
     if scene.picture.ndim == 3:
         planes += cv2.split(cv2.resize(scene.picture, square))
     rows: Floats = np.divide(scene.boxes, (*size, *size, 1), dtype=np.float32)
+    for row in rows:
+        left, top, right, bottom = (row[:4] * SIDE_PX).round().astype(int)
+        small_and_still = max(right - left, bottom - top) < _SEEN_UNAIDED_PX and not (
+            planes[1][top:bottom, left:right].any()
+        )
+        if small_and_still and row[4] == Label.PERSON:
+            row[4] = Label.IGNORE
     for _ in range(quarter_turns):
         planes = [cv2.rotate(plane, cv2.ROTATE_90_CLOCKWISE) for plane in planes]
         left, top, right, bottom, label = rows.T

@@ -12,7 +12,7 @@ _FILTERS = (16, 64, 112, 32, 32)
 _KERNELS = (5, 3, 3, 5, 3)
 _HIDDEN_A_CELL = 16
 _LEAK = 0.1
-_FREE_GAIN = 0.02  # slows the unshared weights, each of which sees few examples
+_FREE_GAIN = 0.002  # slows the unshared weights, each of which sees few examples
 _FIRST_CELL = [0.5, 0.5, 0.22, 0.35, 0.0, 0.5, 0.5, 0.4, 0.55, 0.0, 1.0]
 
 

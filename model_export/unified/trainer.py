@@ -26,26 +26,6 @@ RGB_ONLY = "rgb-only"  # the paper's comparison, which is trained only on a colo
 
 # By name: which of the feed's planes a network takes, and its number of convolutions.
 _NETWORKS = {"unified-5": ((0, 2), 5), "unified-4": ((0, 2), 4), RGB_ONLY: ((2, 5), 5)}
-_FRESH_SCENES = 16  # a step
-
-
-class Replay:
-    """Recent scenes. A GPU learns faster than scenes are made, so it sees each several times."""
-
-    def __init__(self, capacity: int) -> None:
-        self._capacity, self._added = capacity, 0
-        self._stores: list[Tensor] = []
-
-    def draw(self, fresh: tuple[Tensor, ...], count: int) -> list[Tensor]:
-        if not self._stores:
-            self._stores = [each.new_empty(self._capacity, *each.shape[1:]) for each in fresh]
-        device = fresh[0].device
-        places = (self._added + torch.arange(len(fresh[0]), device=device)) % self._capacity
-        for store, each in zip(self._stores, fresh, strict=True):
-            store[places] = each
-        self._added += len(places)
-        picks = torch.randint(min(self._added, self._capacity), (count,), device=device)
-        return [store[picks] for store in self._stores]
 
 
 def train(corpus: Path, run: Run) -> None:
@@ -53,12 +33,9 @@ def train(corpus: Path, run: Run) -> None:
     feed = Feed(read_corpus(corpus, colour))
     torch.manual_seed(run.seed)
     networks = _networks(colour)
-    on_gpu = best_device().type == "cuda"
-    replay, fresh = Replay(16_000), _FRESH_SCENES * (2 if on_gpu else 1)
+    size, echoes, rate = (64, 7, 3e-3) if best_device().type == "cuda" else (16, 0, 7e-4)
 
     def losses(planes: Tensor, targets: Tensor) -> dict[str, Tensor]:
-        if on_gpu:
-            planes, targets = replay.draw((planes, targets), 160)
         parts = {}
         for name, network in networks.items():
             own = planes[:, slice(*_NETWORKS[name][0])]
@@ -67,7 +44,7 @@ def train(corpus: Path, run: Run) -> None:
             parts[name] = yolo_loss(cells, targets)
         return parts
 
-    fit(networks, losses, partial(feed.batches, fresh), run)
+    fit(networks, losses, partial(feed.batches, size), run, rate, echoes)
 
 
 def export(run_folder: Path, target: Path) -> None:

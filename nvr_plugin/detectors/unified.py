@@ -10,7 +10,7 @@ from nvr_plugin.detectors.networks import SHIPPED_MODELS, load_network
 from nvr_plugin.detectors.settings import DetectorSettings
 from nvr_plugin.errors import InputError
 from nvr_plugin.vision.background import Background
-from nvr_plugin.vision.boxes import Box, Sighting, merge
+from nvr_plugin.vision.boxes import Box, Sighting, iou, merge
 from nvr_plugin.vision.frames import Floats, Picture, Size
 from nvr_plugin.vision.scene import Scene
 from nvr_plugin.vision.tracks import Track
@@ -21,8 +21,11 @@ CELLS = 7
 # of its width and height as shares of the frame, and the confidence.
 BOXES, BOX_NUMBERS, CELL_NUMBERS = 2, 5, 11
 
-_LEAST_CONFIDENCE = 0.03
-_EVEN_CONFIDENCE = 0.3  # scores 0.5; chosen on the clips held back from training
+_LEAST_CONFIDENCE = 0.04
+_SAME_IOU = 0.15
+_SAME_INSIDE = 0.5
+_POOLED_IOU = 0.4
+_EVEN_CONFIDENCE = 0.33  # scores 0.5; chosen on the clips held back from training
 
 
 class UnifiedDetector(Detector):
@@ -41,8 +44,7 @@ class UnifiedDetector(Detector):
 
     def _look(self, scene: Scene, background: Background, due: list[Track]) -> Look:
         cells = self._network(self._input(scene, background)[None].astype(np.float32))
-        sightings = merge(decode(cells, scene.size), max_iou=0.35, max_inside=0.85)
-        return Look(sightings, self._tracker.tracks[:])
+        return Look(pooled(decode(cells, scene.size)), self._tracker.tracks[:])
 
     def _input(self, scene: Scene, background: Background) -> Picture:
         grey = scene.pyramid.resized((SIDE_PX, SIDE_PX))
@@ -77,6 +79,17 @@ def decode(cells: Floats, size: Size) -> list[Sighting]:
         x, y, root_width, root_height, _ = boxes[row, column, slot].tolist()
         width, height = (max(root, 0.05) ** 2 for root in (root_width, root_height))
         box = Box((column + x) / CELLS, (row + y) / CELLS, width, height).scaled(*size)
-        score = np.interp(confidences[row, column, slot], (0, _EVEN_CONFIDENCE, 0.8), (0, 0.5, 1))
-        sightings.append(Sighting(box, float(score)))
+        sightings.append(Sighting(box, float(confidences[row, column, slot])))
+    return sightings
+
+
+def pooled(guesses: list[Sighting]) -> list[Sighting]:
+    """One box a person. A network that is unsure which box answers shares its confidence out."""
+    sightings = []
+    for best, _ in merge(guesses, _SAME_IOU, _SAME_INSIDE):
+        alike = [each for each in guesses if iou(best, each.box) > _POOLED_IOU]
+        confidences = np.array([each.score for each in alike])
+        box = confidences @ np.array([each.box for each in alike]) / confidences.sum()
+        score = np.interp(confidences.sum(), (0, _EVEN_CONFIDENCE, 0.9), (0, 0.5, 1))
+        sightings.append(Sighting(Box(*box.tolist()), float(score)))
     return sightings

@@ -16,6 +16,7 @@ Corners = NDArray[np.uint32]  # (windows, 2): left and top
 WIDTH, HEIGHT = 30, 69
 PERSON_WIDTH, PERSON_HEIGHT = 21, 56  # of the person who fits a window best
 HAAR_LENGTH, OCS_LBP_LENGTH = 27, 128
+BODY_FOREGROUND = HAAR_LENGTH - 1  # the feature that says how much of the body is foreground
 
 _GREY, _FOREGROUND = 0, 1
 _FLAT_DEVIATION = 8.0  # grey levels; keeps noise in a flat window from being stretched

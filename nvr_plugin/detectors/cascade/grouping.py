@@ -6,11 +6,12 @@ from nvr_plugin.vision.boxes import Box, Sighting
 from nvr_plugin.vision.frames import Floats
 
 _MAX_PEOPLE = 100
-_AVERAGED_IOU = 0.5
+_AVERAGED_IOU = 0.4
 _SAME_IOU = 0.35
 _SAME_INSIDE = 0.7
-_EVEN_PROBABILITY = 0.5  # scores 0.5; chosen on the clips held back from training
+_EVEN_PROBABILITY = 0.47  # scores 0.5; chosen on the clips held back from training
 _SHARPNESS = 4
+_WITNESSES = 3  # the best windows that make a score; one alone is mostly chance
 
 
 def group(boxes: np.ndarray, probabilities: Floats) -> list[Sighting]:
@@ -20,9 +21,11 @@ def group(boxes: np.ndarray, probabilities: Floats) -> list[Sighting]:
     sightings: list[Sighting] = []
     while len(boxes) and len(sightings) < _MAX_PEOPLE:
         iou, inside = overlaps(boxes, boxes[0])
-        weights = probabilities**_SHARPNESS * (iou > _AVERAGED_IOU)
+        near = iou > _AVERAGED_IOU
+        weights = probabilities**_SHARPNESS * near
         box = weights @ boxes / weights.sum()
-        score = np.interp(probabilities[0], (0.15, _EVEN_PROBABILITY, 0.9), (0, 0.5, 1))
+        support = probabilities[near][:_WITNESSES].sum() / _WITNESSES
+        score = np.interp(support, (0.15, _EVEN_PROBABILITY, 0.9), (0, 0.5, 1))
         sightings.append(Sighting(Box(*box.tolist()), float(score)))
         others = (iou <= _SAME_IOU) & (inside <= _SAME_INSIDE)
         boxes, probabilities = boxes[others], probabilities[others]

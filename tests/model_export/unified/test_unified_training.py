@@ -1,0 +1,105 @@
+import cv2
+import numpy as np
+import onnx
+import pytest
+import torch
+
+from model_export.data.corpus import Label, read_corpus
+from model_export.synthesis.scenes import TrainingScene
+from model_export.training import read_checkpoint
+from model_export.unified.feed import example_of
+from model_export.unified.losses import targets_of, yolo_loss
+from model_export.unified.networks import Unified
+from nvr_plugin import open_detector
+from nvr_plugin.detectors.networks import SHIPPED_MODELS
+from nvr_plugin.detectors.unified import CELLS, SIDE_PX, decode
+from tests.staging import Camera, Figure
+from tests.videos import block_box, sliding_block, write_clip
+
+# The first two share a cell.
+PEOPLE = np.array([[45, 40, 53, 58, 1], [50, 38, 62, 60, 1], [120, 90, 180, 220, 1]], "f")
+AS_SHARES = np.array([SIDE_PX] * 4 + [1], "f")
+
+
+@pytest.fixture(autouse=True)
+def repeatable():
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+
+
+def corners_of(cells):
+    found = decode(cells, (SIDE_PX, SIDE_PX))
+    return np.array(sorted(box.corners() for box, score in found if score >= 0.5))
+
+
+def test_the_least_loss_decodes_to_the_labelled_people():
+    targets = torch.tensor(targets_of(PEOPLE / AS_SHARES))[None]
+    cells = (0.3 * torch.rand(1, CELLS, CELLS, 11) + 0.1).requires_grad_()
+    optimizer = torch.optim.SGD([cells], 0.02)
+    for _ in range(200):
+        optimizer.zero_grad()
+        yolo_loss(cells, targets).backward()
+        optimizer.step()
+    np.testing.assert_allclose(corners_of(cells.detach().numpy()), PEOPLE[:, :4], atol=0.1)
+
+
+def test_a_box_in_an_ignored_region_costs_nothing():
+    targets = torch.tensor(targets_of(np.array([[0, 0, 0.2, 0.2, Label.IGNORE]], "f")))[None]
+    inside, outside = torch.zeros(2, 1, CELLS, CELLS, 11)
+    inside[0, 1, 1, 4] = outside[0, 3, 3, 4] = 1
+    assert (yolo_loss(inside, targets), yolo_loss(outside, targets)) == (0, 0.5)
+
+
+@pytest.mark.parametrize("quarter_turns", range(4))
+def test_rectangles_and_targets_stay_on_the_person(quarter_turns):
+    empty = np.full((210, 280), 170, np.uint8)
+    picture = cv2.rectangle(empty.copy(), (40, 30, 30, 75), 20, cv2.FILLED)
+    scene = TrainingScene(picture, empty, empty, np.array([[40, 30, 70, 105, Label.PERSON]], "f"))
+    (grey, rectangles), targets = example_of(scene, quarter_turns)
+    cells = np.concatenate([targets.reshape(CELLS, CELLS, -1), np.ones((CELLS, CELLS, 1))], -1)
+    for plane in np.uint8(grey < 95), rectangles:
+        left, top, width, height = cv2.boundingRect(plane)
+        drawn = [[left, top, left + width, top + height]]
+        np.testing.assert_allclose(corners_of(cells), drawn, atol=2)
+
+
+def test_the_plain_network_gives_what_was_trained():
+    network, planes = Unified(2, 4), 255 * torch.rand(2, 2, SIDE_PX, SIDE_PX)
+    network(planes)  # gives the batch norms something to fold
+    for layer in network.head[0], network.head[-1]:
+        layer.free.data.normal_(0, 1)
+    expected = network.eval()(planes).flatten(1)
+    torch.testing.assert_close(network.plain()(planes), expected, atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("convolutions", [5, 4])
+def test_the_shipped_networks_have_the_paper_s_layers(convolutions):
+    path = SHIPPED_MODELS / "unified" / f"unified-{convolutions}.onnx"
+    kinds = [node.op_type for node in onnx.load(path).graph.node]
+    assert [kinds.count(kind) for kind in ("Conv", "MaxPool", "Gemm")] == [convolutions, 4, 2]
+    assert path.stat().st_size < 4_000_000
+
+
+def test_a_trained_model_runs_in_a_camera(model_export, data_sets, tmp_path):
+    run, model, kind = tmp_path / "run", tmp_path / "model", ("--detector", "unified")
+    data = data_sets / "yolo", data_sets / "cutouts"
+    trained = model_export("train", *data, "-o", run, *kind, "--minutes", 0.002, "--workers", 0)
+    assert trained.exit_code == 0, trained.output
+    assert model_export("export", run, "-o", model, *kind).exit_code == 0
+    assert sorted(path.name for path in model.iterdir()) == ["unified-4.onnx", "unified-5.onnx"]
+    frame = Camera(detector="motion").frame(Figure("standing-0", 160, 100, 80))
+    detector = open_detector("unified-4", model=model / "unified-4.onnx")
+    assert detector.detect(frame, 0).xyxy.shape[1] == 4
+
+
+def test_a_colour_corpus_of_whole_fisheye_frames_also_trains_rgb_only(model_export, tmp_path):
+    frames = [each * np.array([1, 1, 0], np.uint8) for each in sliding_block(14)]
+    rows = [(index + 1, 1, *block_box(index), 1) for index in range(10, 14)]
+    write_clip(tmp_path / "clips" / "a", frames, rows, lens="fisheye")
+    (tmp_path / "recipe.yaml").write_text("sets: {ceiling: {folder: clips, whole_frames: true}}")
+    model_export("prepare", tmp_path / "recipe.yaml", "--colour", "-o", tmp_path / "corpus")
+    (samples,) = read_corpus(tmp_path / "corpus").values()
+    assert {each.picture.shape for each in samples} == {frames[0].shape[:2]}
+    words = "--detector", "unified", "--minutes", 0.002, "--workers", 0
+    model_export("train", tmp_path / "corpus", "-o", tmp_path, *words)
+    assert read_checkpoint(tmp_path)["model"]["rgb-only.body.0.weight"].shape[1] == 3
