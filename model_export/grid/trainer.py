@@ -57,7 +57,10 @@ def _varied_losses(grid: Grid, planes: Tensor, rows: Tensor) -> dict[str, Tensor
     if torch.rand(()) < 0.5:
         left, top, right, bottom, label = rows.unbind(-1)
         width = planes.shape[3]
-        planes, rows = planes.flip(3), torch.stack([width - right, top, width - left, bottom, label], -1)
+        planes, rows = (
+            planes.flip(3),
+            torch.stack([width - right, top, width - left, bottom, label], -1),
+        )
     gains = torch.empty_like(planes[..., :1, :1], dtype=torch.float).uniform_(0.85, 1.15)
     return losses(grid, ((planes.float() - NEUTRAL) * gains + NEUTRAL).clamp(0, 255), rows)
 

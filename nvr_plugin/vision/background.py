@@ -57,6 +57,11 @@ class Background:
         if now - self._learned_at >= min(_LEARN_EVERY_SECONDS, 0.15 * self._lessons):
             self._learn(small, now, held)
 
+    @property
+    def is_young(self) -> bool:
+        """Whether too few frames have been seen for the foreground to show who is there."""
+        return self._lessons <= 3
+
     def difference(self) -> Picture:
         return difference_plane(self.small, self._compared)
 

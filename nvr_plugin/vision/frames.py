@@ -14,6 +14,7 @@ Floats = NDArray[np.float32]
 Size = tuple[int, int]  # width, height
 
 MAX_SIDE = 8192
+_HALVED_FROM_PX = 80  # where even the smallest person is this tall, half of the rows will do
 _FULL_RANGE = np.clip(np.rint((np.arange(256) - 16) * 255 / 219), 0, 255).astype(np.uint8)
 
 
@@ -45,21 +46,26 @@ class Pyramid:
 
     def __init__(self, frame: Picture) -> None:
         self.size: Size = frame.shape[1], frame.shape[0]
+        self._first = int(smallest_person_px(self.size) >= _HALVED_FROM_PX and frame.shape[1] > 1)
+        frame = frame[:: 1 << self._first]
         if frame.shape[2:] == (3,):
-            self._levels = [cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)]
+            grey = cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)
         else:
-            self._levels = [np.ascontiguousarray(frame).reshape(frame.shape[:2])]
+            grey = np.ascontiguousarray(frame).reshape(frame.shape[:2])
+        if self._first:
+            grey = cv2.resize(grey, (grey.shape[1] // 2, grey.shape[0]))
+        self._levels = [grey]
 
     def level_for(self, step: float) -> tuple[Picture, int]:
         """The level to sample every `step` frame pixels from, and how much it is shrunk."""
-        wanted = max(0, math.floor(math.log2(step) + 0.25))
+        wanted = max(0, math.floor(math.log2(step) + 0.25) - self._first)
         while len(self._levels) <= wanted and min(self._levels[-1].shape) > 1:
             last = self._levels[-1]
             height, width = last.shape[0] // 2, last.shape[1] // 2
             even = last[: height * 2, : width * 2]  # an exact half takes OpenCV's fast path
             self._levels.append(cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA))
         index = min(wanted, len(self._levels) - 1)
-        return self._levels[index], 1 << index
+        return self._levels[index], 1 << (index + self._first)
 
     def resized(self, size: Size) -> Picture:
         return cv2.resize(self.level_for(self.size[0] / size[0])[0], size)

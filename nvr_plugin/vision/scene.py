@@ -13,6 +13,7 @@ from nvr_plugin.vision.frames import Picture, Pyramid, Size
 from nvr_plugin.vision.lens import Lens
 
 _DIM_GREY, _MAX_GAIN = 60, 4
+_QUIET_SHARE = 0.001
 
 
 @dataclass
@@ -42,8 +43,11 @@ class Scene:
         return sample(level, window, size, 1 / shrink, 1 / shrink)
 
     def difference_patch(self, window: Box, size: Size) -> Picture:
-        """The same patch of the difference from the background."""
-        if self.background is None:
+        """The same patch of the difference from the background.
+
+        Where nothing differs it is blank, which asks the networks to go by appearance alone.
+        """
+        if self.background is None or self.background.foreground_share(window) < _QUIET_SHARE:
             return np.full(size[::-1], NEUTRAL, np.uint8)
         if self._difference is None:
             self._difference = self.background.difference()

@@ -5,19 +5,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from nvr_plugin.vision.background import Background
-from nvr_plugin.vision.boxes import Box, Sighting, iou
+from nvr_plugin.vision.boxes import Box, Sighting, iou, shared_area
 
 PERSON_SCORE = 0.5
+PRESENT_SHARE = 0.05  # of a box in the foreground, from which something is there
 
 _FOLLOW_SCORE = 0.3  # weaker sightings are reported once and not followed
-_CLEAR_SCORE = 0.7
-_CLEAR_MOVES_TO_CONFIRM = 3
+# Evidence is the sum of log-odds above _CLEAR_SCORE, for each fifth of a second in motion.
+# Leaves and pets score high now and then; only people do so frame after frame.
+_CLEAR_SCORE = 0.75
+_EVIDENCE_TO_CONFIRM = 5.0
+_FIXTURE_SECONDS = 120.0
+_MAX_FIXTURES = 32
 _HOLD_SCORE = 0.15  # enough to keep a confirmed person who still differs from the background
 _HOLD_BY_APPEARANCE_SCORE = 0.3
 _HELD_SCORE = 0.6
 _RECHECK_SECONDS = 2.0
 _CHANGED_SHARE = 0.02
-_PRESENT_SHARE = 0.05
+_SETTLED_IOU = 0.7
 _FORGET_SECONDS = 0.5
 _FORGET_CONFIRMED_SECONDS = 2.5
 _COAST_SECONDS = 0.6
@@ -37,8 +42,9 @@ class Track:
     embedded: bool = False  # was there when the background was learned, so is part of it
     speed: tuple[float, float] = (0.0, 0.0)  # pixels a second
     misses: int = 0
-    clear_moves: int = 0
+    evidence: float = 0.0
     stirring: bool = False
+    settled: bool = False  # its last look agreed with the one before, and nothing has changed since
     awaits_recheck: bool = False  # restored from a profile and not yet seen again
 
     def expected(self, now: float) -> Box:
@@ -53,6 +59,8 @@ class Tracker:
     def __init__(self) -> None:
         self.tracks: list[Track] = []
         self.next_id = 1
+        # Where and when the background itself looked like a person, as a poster or a coat does.
+        self._fixtures: dict[Box, float] = {}
 
     def held(self) -> list[Box]:
         """The boxes to keep out of the background."""
@@ -61,14 +69,15 @@ class Tracker:
     def embed(self) -> None:
         """The background was learned anew with everyone in it: recheck them by appearance."""
         for track in self.tracks:
-            track.embedded, track.looked_at = True, -math.inf
+            track.embedded, track.settled = True, False
 
     def due(self, now: float, background: Background) -> list[Track]:
         """The tracks that need a look, longest wait first. Unchanged pixels seldom need one."""
         due = []
         for track in self.tracks:
             track.stirring = background.changed_share(track.box) > _CHANGED_SHARE
-            if track.stirring or track.misses or now - track.looked_at >= _RECHECK_SECONDS:
+            track.settled &= not track.stirring
+            if not track.settled or now - track.looked_at >= _RECHECK_SECONDS:
                 due.append(track)
         return sorted(due, key=lambda track: (track.looked_at, -track.score))
 
@@ -80,16 +89,24 @@ class Tracker:
         pairs = _match(self.tracks, sightings, now)
         travelled = []
         for track in self.tracks:
-            if track in pairs:
+            if track in looked and track.settled and _is_as_it_was(track, background):
+                track.seen_at = track.looked_at = now
+            elif track in pairs:
                 _follow(track, sightings[pairs[track]], now, background)
-                if _completes_stretch(track):
+                if _completes_stretch(track) and not self._is_on_fixture(track, now):
+                    track.confirmed, track.embedded, track.origin = True, False, track.box
                     travelled.append(track)
+                elif _looks_built_in(track, background):
+                    self._note_fixture(track.box, now)
             elif track in looked:
                 _miss(track, now)
         matched = set(pairs.values())
         for index, (box, score) in enumerate(sightings):
             if index not in matched:
-                self.tracks.append(Track(self.next_id, box, score, now, now, box))
+                evidence = max(0.0, _evidence_of(score))
+                self.tracks.append(
+                    Track(self.next_id, box, score, now, now, box, evidence=evidence)
+                )
                 self.next_id += 1
         return travelled
 
@@ -107,12 +124,44 @@ class Tracker:
             track for track in self.tracks if track.score >= _FOLLOW_SCORE or track.confirmed
         ]
 
+    def _note_fixture(self, box: Box, now: float) -> None:
+        others = [each for each in self._fixtures.items() if iou(each[0], box) < 0.7]
+        self._fixtures = dict([*others, (box, now)][-_MAX_FIXTURES:])
+
+    def _is_on_fixture(self, track: Track, now: float) -> bool:
+        """Light and leaves make a fixture's box jump about, but never carry it away."""
+        return (
+            not track.confirmed
+            and _travel(track) < 0.5
+            and any(
+                now - seen_at < _FIXTURE_SECONDS
+                and shared_area(box, track.box) > 0.3 * track.box.area
+                for box, seen_at in self._fixtures.items()
+            )
+        )
+
+
+def _looks_built_in(track: Track, background: Background) -> bool:
+    is_candidate = not track.confirmed and not track.evidence and track.score >= PERSON_SCORE
+    return is_candidate and background.foreground_share(track.box) <= PRESENT_SHARE
+
+
+def _evidence_of(score: float) -> float:
+    score = min(max(score, 0.01), 0.99)
+    return math.log(score / (1 - score) * (1 - _CLEAR_SCORE) / _CLEAR_SCORE)
+
 
 def _is_gone(track: Track, now: float) -> bool:
     """Time alone never ends a track: after a pause in the frames it first gets its looks."""
     if track.confirmed:
         return track.misses >= 3 and now - track.seen_at > _FORGET_CONFIRMED_SECONDS
     return track.misses >= 1 and now - track.seen_at > _FORGET_SECONDS
+
+
+def _is_as_it_was(track: Track, background: Background) -> bool:
+    """Unchanged pixels hold the same person, whatever noise does to one more look at them."""
+    present = track.embedded or background.foreground_share(track.box) > PRESENT_SHARE
+    return track.confirmed and present and track.score >= PERSON_SCORE
 
 
 def _match(tracks: list[Track], sightings: list[Sighting], now: float) -> dict[Track, int]:
@@ -123,11 +172,13 @@ def _match(tracks: list[Track], sightings: list[Sighting], now: float) -> dict[T
         stride = expected.size * (0.7 if track.stirring else 0.3)
         for index, (box, score) in enumerate(sightings):
             distance = math.hypot(box.x - expected.x, box.y - expected.y)
-            if distance > stride:
+            if distance > 0.7 * expected.size:
                 continue
+            # Overlap counts beyond a stride too: a box may grow from the head to the whole body.
             overlap = iou(expected, box)
-            if overlap > 0.3 or (score >= PERSON_SCORE and 0.7 < box.size / expected.size < 1.4):
-                fit = overlap + 0.2 * (1 - distance / stride)
+            is_near = distance <= stride and 0.7 < box.size / expected.size < 1.4
+            if overlap > 0.3 or (is_near and score >= PERSON_SCORE):
+                fit = overlap + 0.2 * max(0, 1 - distance / stride)
                 options.append((fit * (0.5 + score) * (1 + track.confirmed / 2), index, track))
     pairs: dict[Track, int] = {}
     for _, index, track in sorted(options, key=lambda option: -option[0]):
@@ -139,7 +190,7 @@ def _match(tracks: list[Track], sightings: list[Sighting], now: float) -> dict[T
 def _follow(track: Track, sighting: Sighting, now: float, background: Background) -> None:
     box, score = sighting
     seconds = max(now - track.seen_at, 1e-3)
-    differs = background.foreground_share(box) > _PRESENT_SHARE
+    differs = background.foreground_share(box) > PRESENT_SHARE
     if track.confirmed and not track.stirring:
         if not differs and not track.embedded:
             _unconfirm(track)  # it was left behind on something that belongs to the scene
@@ -155,35 +206,38 @@ def _follow(track: Track, sighting: Sighting, now: float, background: Background
         track.speed[1] + blend * (step[1] - track.speed[1]),
     )
     track.score += blend * (score - track.score)
+    track.settled = not track.stirring and iou(box, track.box) > _SETTLED_IOU
     track.box, track.seen_at, track.looked_at, track.misses = box, now, now, 0
     track.awaits_recheck = False
-    if track.stirring and differs and track.score >= _CLEAR_SCORE:
-        track.clear_moves += 1
-    elif not track.confirmed and track.score < PERSON_SCORE:
+    if track.stirring:
+        gathered = track.evidence + _evidence_of(score) * min(5 * seconds, 2)
+        track.evidence = min(max(gathered, 0), 2 * _EVIDENCE_TO_CONFIRM)
+    if not track.confirmed and not (differs and track.evidence):
         _unconfirm(track)
 
 
 def _miss(track: Track, now: float) -> None:
     track.score *= math.exp(-min(now - track.looked_at, 5) / _MISS_SECONDS)
-    track.looked_at = now
+    track.looked_at, track.settled = now, False
     track.misses += 1
 
 
 def _unconfirm(track: Track) -> None:
-    track.confirmed, track.clear_moves, track.origin = False, 0, track.box
+    track.confirmed, track.evidence, track.origin = False, 0, track.box
 
 
 def _completes_stretch(track: Track) -> bool:
-    """Whether a clear person has really moved since `origin`, which also confirms the track."""
-    if track.clear_moves < _CLEAR_MOVES_TO_CONFIRM - 1 or not track.stirring:
+    """Whether a clear person has really moved since `origin`."""
+    if track.evidence < _EVIDENCE_TO_CONFIRM or not track.stirring:
         return False
+    regrown = not 0.75 < track.box.size / track.origin.size < 1 / 0.75
+    return regrown or _travel(track) >= (0.7 if track.confirmed else 0.1)
+
+
+def _travel(track: Track) -> float:
+    """How far from `origin`, in the person's own size."""
     box, origin = track.box, track.origin
     # A box that only stretches moves its centre too, so that part does not count.
     across = abs(box.x - origin.x) - abs(box.width - origin.width) / 2
     down = abs(box.y - origin.y) - abs(box.height - origin.height) / 2
-    needed = (0.7 if track.confirmed else 0.15) * box.size
-    regrown = track.clear_moves > 5 and not 0.75 < box.size / origin.size < 1 / 0.75
-    if max(across, down) < needed and not regrown:
-        return False
-    track.confirmed, track.embedded, track.origin = True, False, box
-    return True
+    return max(across, down) / box.size

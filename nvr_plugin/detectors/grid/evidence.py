@@ -1,21 +1,26 @@
 """From the two networks' logits to the chance of a person.
 
 Training scenes are full of people and real ones are not, so the raw logits are far too bold. The
-weights are a logistic regression on `footage/train`.
+weights start from a logistic regression on the training footage, and were checked on the clips
+that training leaves out.
 """
 
 import math
 from collections.abc import Iterable
 
-from nvr_plugin.vision.boxes import Sighting, merge
+from nvr_plugin.vision.background import Background
+from nvr_plugin.vision.boxes import Box, Sighting, merge
 
 FINDER_WEIGHT, JUDGE_WEIGHT, PRIOR = 1.6, 1.27, -2.0
 LEAST_FINDER_LOGIT = -0.9  # lowering it finds few more people, for much more judging
+TRACKED_ODDS = 1.5  # for being where a confirmed person is expected
 SAME_PROPOSAL_IOU, SAME_PERSON_IOU = 0.5, 0.45
 
 _SMALL_PX, _SMALL_WEIGHT = 48, 0.7
+_FOREGROUND_WEIGHT, _USUAL_FOREGROUND = 1.5, 0.55
+_GHOST_WEIGHT = 4.0
 _LEAST_CHANCE = 0.05
-_DOUBT = 0.5
+_DOUBT = 0.5  # on other cameras the networks' refusals are less reliable than their finds
 _HIDDEN_IOU, _HIDDEN_CHANCE = 0.65, 0.14
 _PART_SHARE = 0.8
 
@@ -23,6 +28,13 @@ _PART_SHARE = 0.8
 def log_odds(finder: float, judge: float, size_px: float) -> float:
     smallness = max(0.0, math.log(_SMALL_PX / max(size_px, 1)))
     return FINDER_WEIGHT * finder + JUDGE_WEIGHT * judge + PRIOR - _SMALL_WEIGHT * smallness
+
+
+def background_odds(box: Box, background: Background) -> float:
+    """Foreground speaks for a person, and lost contrast for the ghost of one."""
+    foreground = math.sqrt(background.foreground_share(box)) - _USUAL_FOREGROUND
+    contrast = min(max(background.contrast_gained(box), -1), 0)
+    return _FOREGROUND_WEIGHT * foreground + _GHOST_WEIGHT * contrast
 
 
 def likely_verdict(finder: float) -> float:

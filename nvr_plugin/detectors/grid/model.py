@@ -120,13 +120,13 @@ def _window_on(box: Box, scene: Scene) -> Box:
 
 
 def _planes(scene: Scene, windows: Sequence[Box], size: Size) -> Floats:
-    planes = np.empty((len(windows), 2, size[1], size[0]), np.float32)
-    for pair, window in zip(planes, windows, strict=True):
-        pair[0], pair[1] = scene.grey_patch(window, size), scene.difference_patch(window, size)
-    if (gain := scene.gain) > 1:
-        planes[:, 0] = np.minimum(planes[:, 0] * gain, 255)
-    planes -= NEUTRAL
-    return planes
+    planes = np.empty((len(windows), 2, size[1], size[0]), np.uint8)
+    for index, window in enumerate(windows):
+        grey = scene.grey_patch(window, size)
+        planes[index, 0] = cv2.convertScaleAbs(grey, alpha=scene.gain) if scene.gain > 1 else grey
+        planes[index, 1] = scene.difference_patch(window, size)
+    planes ^= NEUTRAL  # as signed bytes, that is less 128
+    return planes.view(np.int8).astype(np.float32)
 
 
 def _whole_steps(length_px: float) -> int:
