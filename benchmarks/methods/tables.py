@@ -73,6 +73,7 @@ def _cascade_column(inputs: Inputs, name: str) -> dict[str, Figures]:
         "HWM plan": ungated(partial(rivals.hwm_plan, read_profile(profile))),
         "HWM plan behind the gate": _factory("cascade", profile),
         "`cascade`, with no profile": _factory("cascade"),
+        "The same at `min_score: 0.6`": lambda lens: open_detector("cascade", min_score=0.6),
     }
     reports = _score([inputs.clip(name)], factories)
     return {scan: report.groups["people"] for scan, report in reports.items()}

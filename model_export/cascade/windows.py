@@ -34,6 +34,7 @@ _VIEW_SIZE = (120, 130)
 _ANYWHERE = Box(_SCENE_SIZE[0] / 2, _SCENE_SIZE[1] / 2, PERSON_WIDTH, PERSON_HEIGHT)
 _WRONG_IOU = 0.42  # a window that overlaps everyone less than this is a negative
 _LEAST_FOREGROUND = 150  # as a Haar-like feature, for which 128 is none
+_POSES_A_PERSON = 2
 _NEGATIVES_A_VIEW = 3
 
 
@@ -54,7 +55,7 @@ class WindowCutter:
         scene = self._scenes.make()
         people = _boxes(scene, Label.PERSON)
         upright = [Box(*each) for each in people.tolist() if _is_upright(Box(*each))]
-        for person in upright:
+        for person in upright * _POSES_A_PERSON:
             examples = self._positive(scene, person)
             # People with no foreground would teach the forests to report posts and door frames.
             if examples.haar[0, BODY_FOREGROUND] >= _LEAST_FOREGROUND:

@@ -50,7 +50,8 @@ def test_leaving_early_drops_the_hopeless_and_changes_no_clear_window(planes):
     full, early = forest.probabilities(features), forest.probabilities(features, HAAR_LEAST)
     clear = full > HAAR_LEAST + 0.3
     assert clear.any()
-    assert ((early == 0) & (full > 0)).mean() > 0.5
+    hopeless = (full > 0) & (full < HAAR_LEAST / 2)
+    assert hopeless.any() and not early[hopeless].any()
     np.testing.assert_array_equal(early[clear], full[clear])
 
 
