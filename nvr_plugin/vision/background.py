@@ -18,6 +18,7 @@ _MIN_TOLERANCE = 9  # grey levels
 _NOISE_SIGMAS = 4.5
 _RELIGHT_SHARE = 0.08  # of the frame in the foreground, from which the exposure is checked
 _RELEARN_SHARE = 0.6
+_ALIKE, _LEAST_PATCH_PX = 0.9, 12  # the correlation of two views of the same thing
 
 _OFFSETS = np.arange(256) - NEUTRAL
 _SIGNED_ROOT = np.rint(NEUTRAL + np.sign(_OFFSETS) * np.sqrt(np.abs(_OFFSETS)) * 11).astype("B")
@@ -83,6 +84,16 @@ class Background:
             cv2.meanStdDev(each[place])[1].item() for each in (self.small, self._compared)
         )
         return math.log((now + 3) / (before + 3))
+
+    def patch(self, box: Box) -> Picture:
+        return self.small[self._place(box)].copy()
+
+    def still_shows(self, box: Box, patch: Picture) -> bool:
+        """Whether a place looks as it did in an earlier `patch`, in whatever light."""
+        now = self.small[self._place(box)]
+        if now.shape != patch.shape or now.size < _LEAST_PATCH_PX or np.ptp(patch) < _MIN_TOLERANCE:
+            return False
+        return cv2.matchTemplate(now, patch, cv2.TM_CCOEFF_NORMED).item() > _ALIKE
 
     def blobs(self) -> list[Box]:
         """The bounding box of each patch of foreground."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from nvr_plugin.vision.background import Background
 from nvr_plugin.vision.boxes import Box, Sighting, iou, shared_area
+from nvr_plugin.vision.frames import Picture
 
 PERSON_SCORE = 0.5
 PRESENT_SHARE = 0.05  # of a box in the foreground, from which something is there
@@ -22,7 +23,7 @@ _HOLD_BY_APPEARANCE_SCORE = 0.3
 _HELD_SCORE = 0.6
 _RECHECK_SECONDS = 2.0
 _CHANGED_SHARE = 0.02
-_SETTLED_IOU = 0.7
+_SETTLED_IOU, _SETTLED_BLEND = 0.7, 0.25
 _FORGET_SECONDS = 0.5
 _FORGET_CONFIRMED_SECONDS = 2.5
 _COAST_SECONDS = 0.6
@@ -45,6 +46,7 @@ class Track:
     evidence: float = 0.0
     stirring: bool = False
     settled: bool = False  # its last look agreed with the one before, and nothing has changed since
+    patch: Picture | None = None  # how a confirmed person looked when last seen
     awaits_recheck: bool = False  # restored from a profile and not yet seen again
 
     def expected(self, now: float) -> Box:
@@ -89,16 +91,20 @@ class Tracker:
         pairs = _match(self.tracks, sightings, now)
         travelled = []
         for track in self.tracks:
-            if track in looked and track.settled and _is_as_it_was(track, background):
+            sighting = sightings[pairs[track]] if track in pairs else None
+            if sighting is None and track not in looked:
+                continue
+            if _is_as_it_was(track, sighting, background):
                 track.seen_at = track.looked_at = now
-            elif track in pairs:
-                _follow(track, sightings[pairs[track]], now, background)
+                track.speed, track.settled = (0.0, 0.0), not track.stirring
+            elif sighting:
+                _follow(track, sighting, now, background)
                 if _completes_stretch(track) and not self._is_on_fixture(track, now):
                     track.confirmed, track.embedded, track.origin = True, False, track.box
                     travelled.append(track)
                 elif _looks_built_in(track, background):
                     self._note_fixture(track.box, now)
-            elif track in looked:
+            else:
                 _miss(track, now)
         matched = set(pairs.values())
         for index, (box, score) in enumerate(sightings):
@@ -158,10 +164,17 @@ def _is_gone(track: Track, now: float) -> bool:
     return track.misses >= 1 and now - track.seen_at > _FORGET_SECONDS
 
 
-def _is_as_it_was(track: Track, background: Background) -> bool:
-    """Unchanged pixels hold the same person, whatever noise does to one more look at them."""
-    present = track.embedded or background.foreground_share(track.box) > PRESENT_SHARE
-    return track.confirmed and present and track.score >= PERSON_SCORE
+def _is_as_it_was(track: Track, sighting: Sighting | None, background: Background) -> bool:
+    """The same picture holds the same person, whatever noise or light does to one more look."""
+    if not track.confirmed or track.score < PERSON_SCORE:
+        return False
+    if not track.settled and sighting and sighting.score >= PERSON_SCORE:
+        return False
+    if not track.embedded and background.foreground_share(track.box) <= PRESENT_SHARE:
+        return False
+    return track.settled or (
+        track.patch is not None and background.still_shows(track.box, track.patch)
+    )
 
 
 def _match(tracks: list[Track], sightings: list[Sighting], now: float) -> dict[Track, int]:
@@ -200,15 +213,19 @@ def _follow(track: Track, sighting: Sighting, now: float, background: Background
         _miss(track, now)
         return
     blend = -math.expm1(-seconds / _EVIDENCE_SECONDS)
+    if track.settled:  # looks at the same pixels differ only by noise, so average them
+        blend = min(blend, _SETTLED_BLEND)
     step = (box.x - track.box.x) / seconds, (box.y - track.box.y) / seconds
     track.speed = (
         track.speed[0] + blend * (step[0] - track.speed[0]),
         track.speed[1] + blend * (step[1] - track.speed[1]),
     )
     track.score += blend * (score - track.score)
-    track.settled = not track.stirring and iou(box, track.box) > _SETTLED_IOU
+    in_doubt = track.confirmed and track.score < PERSON_SCORE
+    track.settled = not (track.stirring or in_doubt) and iou(box, track.box) > _SETTLED_IOU
     track.box, track.seen_at, track.looked_at, track.misses = box, now, now, 0
     track.awaits_recheck = False
+    track.patch = background.patch(box) if track.confirmed else None
     if track.stirring:
         gathered = track.evidence + _evidence_of(score) * min(5 * seconds, 2)
         track.evidence = min(max(gathered, 0), 2 * _EVIDENCE_TO_CONFIRM)

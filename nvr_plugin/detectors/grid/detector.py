@@ -16,7 +16,8 @@ from nvr_plugin.vision.scene import Scene
 from nvr_plugin.vision.tracks import PERSON_SCORE, PRESENT_SHARE, Track
 
 _MAX_PROPOSALS = 100
-_MAX_JUDGED = 12  # a frame; raising it trades CPU for accuracy in crowds
+_JUDGED = (10, 64)  # the cap on proposals a frame, which rises with the number of people
+_JUDGED_A_PERSON = 1.5
 _LEAST_STILL_LOGIT = -0.4  # of a proposal with no foreground, such as a post
 _FOUND_IOU, _TRACKED_IOU = 0.35, 0.5
 _DECIDED_ODDS = 6.0  # beyond this, either way, the background changes nothing
@@ -40,10 +41,10 @@ class GridDetector(ScanningDetector):
             or background.foreground_share(proposal.box) > PRESENT_SHARE
         ]
         confirmed = [box for track, box in expected.items() if track.confirmed]
+        people = sum(track.score >= PERSON_SCORE for track in due)
+        cap = min(max(round(_JUDGED_A_PERSON * people), _JUDGED[0]), _JUDGED[1])
         weighed = []
-        for box, odds in self._model.weigh(
-            scene, _lost(expected, proposals) + proposals, _MAX_JUDGED
-        ):
+        for box, odds in self._model.weigh(scene, _lost(expected, proposals) + proposals, cap):
             if abs(odds) < _DECIDED_ODDS:
                 odds += background_odds(box, background)
                 odds += TRACKED_ODDS * (best_overlap(box, confirmed)[0] > _TRACKED_IOU)

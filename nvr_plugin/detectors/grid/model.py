@@ -51,22 +51,21 @@ class GridModel:
         return merge(proposals, SAME_PROPOSAL_IOU)
 
     def weigh(self, scene: Scene, proposals: Sequence[Sighting], max_judged: int) -> list[Sighting]:
-        """Proposals as sightings scored in log odds.
+        """Proposals, most urgent first, as sightings scored in log odds.
 
-        If there are more than the judge may see, the finder's word stands for the clearest and
-        the faintest, and the judge takes those between.
+        Where the judge may not see them all, the finder's word stands for the clear ones first.
         """
-        clear = sum(finder > _CLEAR_LOGIT for _, finder in proposals)
-        first = max(0, min(clear, len(proposals) - max_judged))
-        ranked = sorted(proposals, key=lambda each: -each.score) if first else proposals
-        asked = ranked[first : first + max_judged]
+        clear = [each for each in proposals if each.score > _CLEAR_LOGIT]
+        spared = clear[: max(0, len(proposals) - max_judged)]
+        doubtful = [each for each in proposals if each not in spared] if spared else proposals
+        asked = doubtful[:max_judged]
         verdicts = self._judged(scene, [box for box, _ in asked])
         return [
             Sighting(box, log_odds(finder, judge, box.size))
             for (_, finder), (box, judge) in zip(asked, verdicts, strict=True)
         ] + [
             Sighting(box.clipped(scene.size), log_odds(finder, likely_verdict(finder), box.size))
-            for box, finder in (*ranked[:first], *ranked[first + max_judged :])
+            for box, finder in (*spared, *doubtful[max_judged:])
         ]
 
     def _judged(self, scene: Scene, boxes: Sequence[Box]) -> list[Sighting]:

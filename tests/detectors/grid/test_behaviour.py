@@ -157,3 +157,29 @@ def test_under_a_fisheye_heads_point_outwards_and_feet_to_the_centre(degrees):
     assert figure.is_in(people)
     assert people.anchor[0] == pytest.approx(300 + 125 * outwards, abs=10)
     assert math.remainder(people.rotated[0, 4] - degrees, 360) == pytest.approx(0, abs=5)
+
+
+def test_a_sleeper_is_held_through_a_slow_dusk():
+    camera, sleeper = Camera(), Figure("lying", 320, 240, 115)
+    arrive(camera)
+    camera.hold(2, Figure("sitting", 320, 228, 92))
+    camera.hold(2, sleeper)
+    for camera.light in np.linspace(1, 0.2, 900):
+        assert sleeper.is_confirmed_in(camera.show(sleeper, step_seconds=2)), camera.light
+
+
+def test_a_crowd_larger_than_the_judges_share_is_reported():
+    camera = Camera((1280, 720))
+    camera.hold(2)
+    for step in range(10):
+        crowd = [
+            Figure(
+                f"walk-{(step + n) % 8:02}",
+                60 + 110 * (n % 10) + 55 * (n // 10 % 2) + 9 * step,
+                300 + 90 * (n // 10),
+                75,
+            )
+            for n in range(40)
+        ]
+        people = camera.show(*crowd)
+    assert sum(figure.is_in(people) for figure in crowd) >= 36
