@@ -16,8 +16,8 @@ from nvr_plugin.vision.scene import Scene
 from nvr_plugin.vision.tracks import PERSON_SCORE, PRESENT_SHARE, Track
 
 _MAX_PROPOSALS = 100
-_JUDGED = (10, 64)  # the cap on proposals a frame, which rises with the number of people
-_JUDGED_A_PERSON = 1.5
+_JUDGED = (8, 64)  # the cap on proposals a frame, which rises with the number of people
+_JUDGED_A_PERSON = 1.25
 _LEAST_STILL_LOGIT = -0.4  # of a proposal with no foreground, such as a post
 _FOUND_IOU, _TRACKED_IOU = 0.35, 0.5
 _DECIDED_ODDS = 6.0  # beyond this, either way, the background changes nothing
