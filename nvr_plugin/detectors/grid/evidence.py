@@ -1,8 +1,8 @@
 """From the two networks' logits to the chance of a person.
 
 Training scenes are full of people and real ones are not, so the raw logits are far too bold. The
-weights start from a logistic regression on the training footage, and were checked on the clips
-that training leaves out.
+weights start from a logistic regression on the training footage, the clips that training leaves
+out among it.
 """
 
 import math
@@ -14,7 +14,7 @@ from nvr_plugin.vision.boxes import Box, Sighting, merge
 FINDER_WEIGHT, JUDGE_WEIGHT, PRIOR = 1.6, 1.27, -2.0
 LEAST_FINDER_LOGIT = -0.9  # lowering it finds few more people, for much more judging
 TRACKED_ODDS = 1.5  # for being where a confirmed person is expected
-SAME_PROPOSAL_IOU, SAME_PERSON_IOU = 0.45, 0.45
+SAME_PROPOSAL_IOU, SAME_PERSON_IOU = 0.5, 0.45
 
 _SMALL_PX, _SMALL_WEIGHT = 48, 0.7
 _FOREGROUND_WEIGHT, _USUAL_FOREGROUND = 1.5, 0.55
