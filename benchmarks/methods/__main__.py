@@ -48,8 +48,8 @@ def main(
 
 
 def _replace(page: Path, name: str, table: str) -> None:
-    between = re.compile(f"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", re.DOTALL)
-    text, count = between.subn(lambda _: f"{table}\n", page.read_text("utf-8"))
+    between = re.compile(f"(<!-- {name} -->\n).*?(<!-- end -->)", re.DOTALL)
+    text, count = between.subn(lambda old: f"{old[1]}{table}\n{old[2]}", page.read_text("utf-8"))
     if count != 1:
         raise click.ClickException(f"{page} needs <!-- {name} --> and <!-- end --> once")
     write_atomically(page, text.encode())
