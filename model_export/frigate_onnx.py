@@ -145,15 +145,15 @@ def _judge(graph: _Graph, grey: str, proposals: str) -> str:
 def _chances(graph: _Graph, proposals: str, verdicts: str) -> str:
     """The sums of `evidence`, in ONNX."""
     sizes = graph("ReduceMax", graph.columns(verdicts, 2, 4), [1])
-    smallness = graph("Relu", graph("Log", graph("Div", float(evidence._SMALL_PX), sizes)))
+    smallness = graph("Relu", graph("Log", graph("Div", float(evidence.SMALL_PX), sizes)))
     odds = graph(
         "Sum",
         graph("Mul", graph.columns(proposals, 4, 5), evidence.FINDER_WEIGHT),
         graph("Mul", graph.columns(verdicts, 4, 5), evidence.JUDGE_WEIGHT),
-        graph("Mul", smallness, -evidence._SMALL_WEIGHT),
+        graph("Mul", smallness, -evidence.SMALL_WEIGHT),
         evidence.PRIOR,
     )
-    return graph("Sigmoid", graph("LeakyRelu", odds, alpha=evidence._DOUBT))
+    return graph("Sigmoid", graph("LeakyRelu", odds, alpha=evidence.DOUBT))
 
 
 def _decoded(graph: _Graph, rows: str, centres: Any, offset_unit: Any, size_unit: Any) -> str:
@@ -188,7 +188,7 @@ def _without_parts(graph: _Graph, table: str) -> str:
     overlaps = graph("Relu", graph("Sub", pairs("Min", ends), pairs("Max", starts)))
     smaller = pairs("Min", graph("ReduceProd", sizes, [1]))
     excess = graph(
-        "Sub", graph("ReduceProd", overlaps, [2]), graph("Mul", smaller, evidence._PART_SHARE)
+        "Sub", graph("ReduceProd", overlaps, [2]), graph("Mul", smaller, evidence.PART_SHARE)
     )
     of_earlier = graph("Mul", excess, np.tri(ROWS, k=-1)[..., None])
     is_part = graph("Greater", graph("ReduceMax", of_earlier, [1], keepdims=0), 0.0)

@@ -16,18 +16,18 @@ LEAST_FINDER_LOGIT = -0.9  # lowering it finds few more people, for much more ju
 TRACKED_ODDS = 1.5  # for being where a confirmed person is expected
 SAME_PROPOSAL_IOU, SAME_PERSON_IOU = 0.5, 0.45
 
-_SMALL_PX, _SMALL_WEIGHT = 48, 0.7
+SMALL_PX, SMALL_WEIGHT = 48, 0.7
 _FOREGROUND_WEIGHT, _USUAL_FOREGROUND = 1.5, 0.55
 _GHOST_WEIGHT = 4.0
 _LEAST_CHANCE = 0.05
-_DOUBT = 0.5  # on other cameras the networks' refusals are less reliable than their finds
+DOUBT = 0.5  # on other cameras the networks' refusals are less reliable than their finds
 _HIDDEN_IOU, _HIDDEN_CHANCE = 0.65, 0.14
-_PART_SHARE = 0.8
+PART_SHARE = 0.8
 
 
 def log_odds(finder: float, judge: float, size_px: float) -> float:
-    smallness = max(0.0, math.log(_SMALL_PX / max(size_px, 1)))
-    return FINDER_WEIGHT * finder + JUDGE_WEIGHT * judge + PRIOR - _SMALL_WEIGHT * smallness
+    smallness = max(0.0, math.log(SMALL_PX / max(size_px, 1)))
+    return FINDER_WEIGHT * finder + JUDGE_WEIGHT * judge + PRIOR - SMALL_WEIGHT * smallness
 
 
 def background_odds(box: Box, background: Background) -> float:
@@ -47,7 +47,7 @@ def one_a_person(weighed: Iterable[Sighting]) -> list[Sighting]:
     chances = (Sighting(box, _chance(odds)) for box, odds in weighed)
     likely = (each for each in chances if each.score > _LEAST_CHANCE and each.box.area > 1)
     distinct = merge(likely, _HIDDEN_IOU)
-    people = merge(distinct, SAME_PERSON_IOU, _PART_SHARE)
+    people = merge(distinct, SAME_PERSON_IOU, PART_SHARE)
     # What overlaps a person is mostly that person again, but may be someone half hidden behind.
     hidden = (
         Sighting(each.box, each.score * _HIDDEN_CHANCE) for each in distinct if each not in people
@@ -56,4 +56,4 @@ def one_a_person(weighed: Iterable[Sighting]) -> list[Sighting]:
 
 
 def _chance(odds: float) -> float:
-    return 0.5 + math.tanh(odds * (_DOUBT if odds < 0 else 1) / 2) / 2
+    return 0.5 + math.tanh(odds * (DOUBT if odds < 0 else 1) / 2) / 2
