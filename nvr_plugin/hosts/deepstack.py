@@ -10,6 +10,7 @@ import warnings
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Any
 
 import cv2
@@ -35,25 +36,27 @@ _PICTURE_FORMATS = ("JPEG", "PNG", "BMP", "WEBP")
 _MAX_FIELDS = 32
 _MAX_WORKERS = 4
 _UPLOAD_SECONDS = 30
+_CROP_PIXELS = 416 * 416  # up to here, a hand-over to another thread costs more than it gains
 
 
-def decode_picture(data: bytes) -> np.ndarray:
-    """Grey pixels. The header is read first, so that a huge picture is never unpacked."""
+def count_pixels(data: bytes) -> int:
+    """Reads only the header, so that a huge picture is refused before it is unpacked."""
     try:
         with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            check_size(*Image.open(io.BytesIO(data), formats=_PICTURE_FORMATS).size)
+            width, height = Image.open(io.BytesIO(data), formats=_PICTURE_FORMATS).size
     except Image.DecompressionBombError as error:
         raise InputError(f"the picture is over {MAX_SIDE} pixels a side") from error
     except OSError as error:
         raise InputError("the upload is not a JPEG, PNG, BMP or WebP picture") from error
-    grey = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_GRAYSCALE)
-    if grey is None:
-        raise InputError("the picture is damaged")
-    return grey
+    check_size(width, height)
+    return width * height
 
 
 def predict(detector: StillDetector, data: bytes, min_score: float) -> list[dict[str, Any]]:
-    xyxy, scores = best_people(detector, decode_picture(data), min_score)
+    grey = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_GRAYSCALE)
+    if grey is None:
+        raise InputError("the picture is damaged")
+    xyxy, scores = best_people(detector, grey, min_score)
     return [
         {
             "label": "person",
@@ -135,9 +138,11 @@ class _Routes:
             raise web.HTTPNotFound(text=f"no such model; people are found by {MODEL_NAMES[0]}")
         if not form.get("image"):
             raise InputError("send the picture as the multipart field `image`")
-        predictions = await asyncio.get_running_loop().run_in_executor(
-            self._pool, predict, self._detector, form["image"], _min_score(form)
-        )
+        work = partial(predict, self._detector, form["image"], _min_score(form))
+        if count_pixels(form["image"]) <= _CROP_PIXELS:
+            predictions = work()
+        else:
+            predictions = await asyncio.get_running_loop().run_in_executor(self._pool, work)
         return web.json_response(
             {"success": True, "predictions": predictions, "count": len(predictions)}
         )
