@@ -7,6 +7,7 @@ import tempfile
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -43,7 +44,8 @@ def traced(network: nn.Module, example: torch.Tensor, free_axes: dict[int, int])
     model = program.model_proto
     graph = model.graph
     # The exporter's notes hold stack traces, with the paths of the machine that it ran on.
-    for part in (model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+    parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.initializer]
+    for part in parts:
         part.ClearField("metadata_props")
     graph.ClearField("value_info")
     model.ir_version = _IR_VERSION

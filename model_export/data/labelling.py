@@ -43,7 +43,8 @@ def mended(sample: Sample, found: Floats) -> Floats:
     """The sample's boxes joined with a teacher's rows. Ignored boxes come last."""
     given = [Box.from_corners(*corners) for corners in sample.of(Label.PERSON).tolist()]
     seen = merge(_sightings(found, 4, _UNSURE), max_iou=0.65)
-    people, ignored = [], []
+    people: list[Box] = []
+    ignored: list[Box] = []
     for box in given:
         match = max(seen, key=lambda each: iou(box, each.box), default=None)
         if match and iou(box, match.box) > 0.5:

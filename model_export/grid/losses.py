@@ -73,7 +73,7 @@ def _finder_losses(
 
 
 def _proposals(logits: Tensor, boxes: Tensor, truth: Tensor, labels: Tensor) -> Tensor:
-    """The finder's peaks, its worst mistakes, and the true boxes as a tracker would misplace them."""
+    """The finder's peaks, its worst mistakes, and true boxes as a tracker would misplace them."""
     peaks = logits == functional.max_pool2d(logits[:, None], 3, 1, 1)[:, 0]
     strength = logits.masked_fill(~peaks, -30).flatten(1)
     false = _best_overlap(boxes, truth, labels == Label.PERSON)[0] < 0.25

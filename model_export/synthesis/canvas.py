@@ -38,7 +38,7 @@ class Canvas:
 
     def labels(self) -> Floats:
         """Every box, clipped to the picture. People who can hardly be seen are ignored."""
-        height, width = self._owner.shape
+        height, width = self.picture.shape[:2]
         rows = [_clipped(row, width, height, 1.0) for row in self.boxes]
         for index, each in enumerate(self._pasted, start=1):
             visible = np.count_nonzero(self._owner == index) / max(1, each.area)
