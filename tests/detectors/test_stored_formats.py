@@ -1,0 +1,20 @@
+"""What a release stored must open in every later one. These files are never rewritten."""
+
+from pathlib import Path
+
+import numpy as np
+
+from nvr_plugin.detectors.profile import read_profile
+from tests.staging import Camera, Figure
+
+PROFILE_1 = Path(__file__).parents[1] / "stored" / "profile-1.json"
+
+
+def test_a_version_1_profile_opens_whole():
+    stored = read_profile(PROFILE_1)
+    camera = Camera(profile=PROFILE_1)
+    assert np.sum(stored.votes) > 1
+    assert camera.detector.export_profile() == stored
+    people = camera.show(Figure("standing-0", 320, 220, 110))
+    assert people.track_id.tolist() == [stored.tracks[0].id]
+    assert people.confirmed.tolist() == [True]
