@@ -8,7 +8,7 @@ from nvr_plugin.detectors.results import People
 from nvr_plugin.detectors.scanning import ScanningDetector
 from nvr_plugin.errors import InputError
 from nvr_plugin.vision.boxes import Box, iou
-from nvr_plugin.vision.frames import Picture, Size, smallest_person_px
+from nvr_plugin.vision.frames import Picture, Size
 from nvr_plugin.vision.scale_map import Band, ScaleMap
 
 ENOUGH_VOTES, ENOUGH_PEOPLE = 50, 3
@@ -65,8 +65,7 @@ class Calibration:
 
     def bands(self) -> list[Band]:
         """The scales that the detector will scan with this map, and where."""
-        size, spread = self.size, self.detector.reach.spread
-        return self.scale_map.bands(smallest_person_px(size), max(size), size[1], spread)
+        return self.detector.reach.bands(self.scale_map, self.size)
 
     def profile(self) -> Profile:
         lens, votes = self.detector.settings.lens, self.scale_map.votes.tolist()

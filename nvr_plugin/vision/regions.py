@@ -32,6 +32,23 @@ class Reach:
     overhead_px: int = 0  # what one more scan costs, beside its pixels
     sweeps: bool = True  # also looks, slowly, where nothing moves
 
+    # Keep the scales of a cold start, and let the map pick only among them and their rows. With a
+    # wide spread, a scale that moved to suit most people would leave small ones at its weak end.
+    fixed_scales: bool = False
+
+    def bands(self, scale_map: ScaleMap, size: Size) -> list[Band]:
+        limits = smallest_person_px(size), max(size), size[1], self.spread
+        learned = scale_map.bands(*limits)
+        if not self.fixed_scales:
+            return learned
+        return [
+            rung._replace(
+                start=min(each.start for each in fits), end=max(each.end for each in fits)
+            )
+            for rung in ScaleMap().bands(*limits)
+            if (fits := [each for each in learned if rung.shares_sizes_with(each)])
+        ]
+
     def finds(self, size_px: float) -> bool:
         return abs(math.log(size_px / self.person_px)) <= 0.75 * math.log(self.spread)
 
@@ -72,8 +89,9 @@ class RegionPlanner:
         self.follow(scale_map)
 
     def follow(self, scale_map: ScaleMap) -> None:
-        self.bands: list[Band] = scale_map.bands(
-            self._smallest_px, max(self._size), self._size[1], self._reach.spread
+        self.bands = self._reach.bands(scale_map, self._size)
+        self._scales = (
+            self._reach.bands(ScaleMap(), self._size) if self._reach.fixed_scales else self.bands
         )
 
     def plan(self, people: Sequence[Box], blobs: Sequence[Box], seconds: float) -> list[Region]:
@@ -156,7 +174,7 @@ class RegionPlanner:
         """The map's scale for someone so large, or else the sweep's."""
         smallest, spread = self._smallest_px, self._reach.spread
         size = max(size, smallest)
-        for band in self.bands:
+        for band in self._scales:
             if band.smallest <= size <= band.largest:
                 return band.typical
         return smallest * spread ** (math.floor(math.log(size / smallest, spread)) + 0.5)

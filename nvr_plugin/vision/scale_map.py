@@ -30,6 +30,9 @@ class Band(NamedTuple):
     def typical(self) -> float:
         return math.sqrt(self.smallest * self.largest)
 
+    def shares_sizes_with(self, other: "Band") -> bool:
+        return min(self.largest, other.largest) > 1.01 * max(self.smallest, other.smallest)
+
 
 class ScaleMap:
     """Votes for (size, position of the feet). Sizes are shares of the frame's height."""

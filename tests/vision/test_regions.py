@@ -56,3 +56,15 @@ def test_a_quiet_frame_costs_a_small_share_of_the_budget():
     planner = RegionPlanner((640, 360), Perspective(360), REACH, ScaleMap())
     costs = [sum(each.cost_px for each in planner.plan([], [], 0.2)) for _ in range(300)]
     assert 0 < np.mean(costs[100:]) < REACH.budget_px / 10
+
+
+def test_a_learned_map_prunes_scales_but_never_coarsens_those_of_small_people():
+    scale_map = ScaleMap()
+    for size_px in 32, 60, 115:
+        scale_map.vote(size_px / 288, 0.8, 100)
+    cold, learned = (
+        RegionPlanner((384, 288), Perspective(288), REACH, each) for each in (ScaleMap(), scale_map)
+    )
+    assert {band.typical for band in learned.bands} < {band.typical for band in cold.bands}
+    person = [Box(200, 100, 12, 32)]
+    assert learned.plan(person, [], 0)[-1] == cold.plan(person, [], 0)[-1]

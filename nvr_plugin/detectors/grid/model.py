@@ -31,7 +31,13 @@ from nvr_plugin.vision.regions import Reach, Region
 from nvr_plugin.vision.scene import Scene
 
 REACH = Reach(
-    person_px=30, spread=4, budget_px=100_000, tile_px=320, margin_px=11, overhead_px=8000
+    person_px=30,
+    spread=4,
+    budget_px=100_000,
+    tile_px=320,
+    margin_px=11,
+    overhead_px=8000,
+    fixed_scales=True,
 )
 
 _CLEAR_LOGIT = 0.7
