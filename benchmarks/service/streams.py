@@ -13,18 +13,19 @@ from nvr_plugin.vision.frames import Size
 
 WARM_UP_SECONDS = 8
 _CLIP_SECONDS = 20
-# By name: the clip and its rate.
-_CLIPS = {"one person": ("cdnet-office", 5), "crowd": ("pets09-s2l1", 7)}
+# By name: the clip, its rate, and the frames before someone is in view.
+_CLIPS = {"one person": ("cdnet-office", 5, 115), "crowd": ("pets09-s2l1", 7, 0)}
 SCENES = ("quiet", *_CLIPS)
 
 
 def record_scene(footage: Path, scene: str, path: Path, size: Size, fps: int, kbps: int) -> Path:
     """A clip's frames are repeated to fill the rate, each time with fresh sensor noise."""
     if scene in _CLIPS:
-        clip, clip_fps = _CLIPS[scene]
+        clip, clip_fps, skipped = _CLIPS[scene]
+        shown = islice(scenes.read_clip(footage / "val" / clip, size), skipped, None)
         frames = chain.from_iterable(
             repeat(frame, (n + 1) * fps // clip_fps - n * fps // clip_fps)
-            for n, frame in enumerate(scenes.read_clip(footage / "val" / clip, size))
+            for n, frame in enumerate(shown)
         )
     else:
         frames = chain(repeat(scenes.lobby(footage, size)))
