@@ -17,12 +17,10 @@ _SURE, _UNSURE = 0.9, 0.35
 _MAX_MOVERS, _MAX_OUTLINED = 3, 16
 
 
-def label_corpus(
-    corpus: Path, finder: BoxTeacher, outliner: MaskTeacher, share: slice = slice(None)
-) -> None:
+def label_corpus(corpus: Path, finder: BoxTeacher, outliner: MaskTeacher) -> None:
     """Label each part that has no outlines yet, so that an interrupted run resumes."""
     size = 16 if best_device().type == "cuda" else 1
-    for name in tqdm(part_names(corpus)[share], "labelling", unit=" parts"):
+    for name in tqdm(part_names(corpus), "labelling", unit=" parts"):
         samples = read_part(corpus, name)
         if any(sample.masks is not None for sample in samples):
             continue

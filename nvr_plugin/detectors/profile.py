@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
-from nvr_plugin.detectors.settings import first_problem
-from nvr_plugin.errors import InputError
+from nvr_plugin.detectors.stored import read_stored
 from nvr_plugin.files import write_atomically
 from nvr_plugin.vision.frames import MAX_SIDE
 from nvr_plugin.vision.lens import LensName
@@ -40,14 +39,7 @@ class Profile(BaseModel):
 
 
 def read_profile(path: Path) -> Profile:
-    try:
-        if path.stat().st_size > MAX_PROFILE_BYTES:
-            raise InputError(f"{path} is not a profile: it is over 1 MB")
-        return Profile.model_validate_json(path.read_text("utf-8-sig", errors="replace"))
-    except OSError as error:
-        raise InputError(f"cannot read the profile {path}: {error.strerror}") from None
-    except ValidationError as error:
-        raise InputError(f"the profile {path} is damaged: {first_problem(error)}") from None
+    return read_stored(path, Profile, "profile", MAX_PROFILE_BYTES)
 
 
 def write_profile(profile: Profile, path: Path) -> None:

@@ -93,14 +93,14 @@ def iou(first: Box, second: Box) -> float:
     return shared and shared / (first.area + second.area - shared)
 
 
-def best_overlap(box: Box, others: Sequence[Box]) -> tuple[float, int]:
-    """The greatest IoU with one of `others`, and its index; 0 and -1 if none overlaps."""
-    best = 0.0, -1
+def best_overlap(box: Box, others: Sequence[Box]) -> float:
+    """The greatest IoU with one of `others`."""
+    best = 0.0
     x, reach = box[0], box[2] / 2 if not box[4] else math.inf
-    for index, other in enumerate(others):
+    for other in others:
         # Most pairs are far apart, and this test is ten times cheaper than the call.
-        if abs(other[0] - x) < reach + other[2] / 2 and (overlap := iou(box, other)) > best[0]:
-            best = overlap, index
+        if abs(other[0] - x) < reach + other[2] / 2:
+            best = max(best, iou(box, other))
     return best
 
 

@@ -7,11 +7,11 @@ from typing import Annotated, Literal, Protocol, Self
 
 import numba
 import numpy as np
-from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from nvr_plugin.detectors.cascade.features import Features
 from nvr_plugin.detectors.networks import load_network
-from nvr_plugin.detectors.settings import first_problem
+from nvr_plugin.detectors.stored import read_stored
 from nvr_plugin.errors import InputError
 from nvr_plugin.vision.frames import Floats
 
@@ -91,14 +91,7 @@ def read_forest(path: Path, feature_count: int) -> Forest:
 
 
 def read_forest_file(path: Path) -> ForestFile:
-    try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path} is not a forest: it is over {MAX_FILE_BYTES // 10**6} MB")
-        return ForestFile.model_validate_json(path.read_text("utf-8-sig", errors="replace"))
-    except OSError as error:
-        raise InputError(f"cannot read the forest {path}: {error.strerror}") from None
-    except ValidationError as error:
-        raise InputError(f"the forest {path} is damaged: {first_problem(error)}") from None
+    return read_stored(path, ForestFile, "forest", MAX_FILE_BYTES)
 
 
 @lru_cache(maxsize=8)

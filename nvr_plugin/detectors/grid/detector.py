@@ -47,7 +47,7 @@ class GridDetector(ScanningDetector):
         for box, odds in self._model.weigh(scene, _lost(expected, proposals) + proposals, cap):
             if abs(odds) < _DECIDED_ODDS:
                 odds += background_odds(box, background)
-                odds += TRACKED_ODDS * (best_overlap(box, confirmed)[0] > _TRACKED_IOU)
+                odds += TRACKED_ODDS * (best_overlap(box, confirmed) > _TRACKED_IOU)
             weighed.append(Sighting(box, odds))
         return Look(one_a_person(weighed), due, regions)
 
@@ -59,5 +59,5 @@ def _lost(expected: dict[Track, Box], proposals: list[Sighting]) -> list[Sightin
         Sighting(box, LEAST_FINDER_LOGIT)
         for track, box in expected.items()
         if (track.confirmed or track.score >= PERSON_SCORE)
-        and best_overlap(box, found)[0] < _FOUND_IOU
+        and best_overlap(box, found) < _FOUND_IOU
     ]
