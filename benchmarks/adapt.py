@@ -72,7 +72,7 @@ def _row(trial: Trial, job: Job, output: Path) -> list[object]:
 @click.command(help=__doc__)
 @click.argument("footage", default="../shared/footage", type=click.Path(True, path_type=Path))
 @click.option("--teacher", default=DETECTOR)
-@click.option("--model", default=SHIPPED, type=click.Path(path_type=Path))
+@click.option("--model", default=SHIPPED["perspective"], type=click.Path(path_type=Path))
 @click.option("--camera", multiple=True, default=list(_TRIALS), type=click.Choice(list(_TRIALS)))
 @click.option("--keep", type=click.Path(path_type=Path), help="A folder for the runs and reports.")
 def main(

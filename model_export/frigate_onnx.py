@@ -67,7 +67,7 @@ class _Graph:
 
 def export_for_frigate(target: Path, model: Path | None = None) -> None:
     """In: RGB from 0 to 1, [1, 3, 320, 320]. Out: centre, size and score, [1, 5, 32]."""
-    graph = _Graph(model or SHIPPED)
+    graph = _Graph(model or SHIPPED["perspective"])
     weights = 255 * np.reshape(_GREY_OF_RGB, (1, 3, 1, 1))
     grey = graph("Conv", "images", weights, [-float(NEUTRAL)])
     cells = graph("Concat", *(_scan(graph, grey, side) for side in _sides()), axis=0)

@@ -9,6 +9,7 @@ from model_export.training import Run
 # Each module has `train(corpus, run)` and `export(run_folder, target)`.
 TRAINERS = {
     "grid": "model_export.grid.trainer",
+    "grid-ceiling": "model_export.grid.ceiling",
     "cascade": "model_export.cascade.trainer",
     "unified": "model_export.unified.trainer",
 }

@@ -16,7 +16,7 @@ from model_export.adapt.teachers import open_teacher
 from model_export.adapt.tuning import tune
 from model_export.adapt.watching import watch
 from model_export.training import Run
-from nvr_plugin.detectors.grid.files import MANIFEST, SHIPPED
+from nvr_plugin.detectors.grid.files import MANIFEST
 from nvr_plugin.detectors.registry import build_detector
 from nvr_plugin.detectors.settings import DetectorSettings
 from nvr_plugin.evaluation.metrics import LOWEST_SCORE
@@ -29,7 +29,7 @@ class Job:
     videos: Sequence[Path]
     empty: Sequence[Path]
     teacher: str
-    model: Path = SHIPPED
+    model: Path
     lens: LensName = "perspective"
     frames: int = 160
     minutes: float = 4.0
@@ -71,7 +71,7 @@ def adapt(job: Job, output: Path) -> Outcome:
     folder.answers.keep()
     split = hold_back(labeller.lessons(), recordings)
     if not folder.model.exists():
-        tune(job.model, split.taught, Run(folder.work, job.minutes), folder.candidate)
+        tune(job.model, job.lens, split.taught, Run(folder.work, job.minutes), folder.candidate)
     return _decide(job, folder, split)
 
 

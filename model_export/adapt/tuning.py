@@ -24,7 +24,7 @@ from model_export.synthesis.scenes import Mix, Scenes
 from model_export.synthesis.stock import Stock
 from model_export.training import Run, fit
 from nvr_plugin.vision.boxes import Box, corner_array, shared_area
-from nvr_plugin.vision.lens import Fisheye
+from nvr_plugin.vision.lens import TILT_RADIANS, Fisheye, LensName
 
 _LEARNING_RATE = 3e-3
 _SIZE = (128, 128)
@@ -35,7 +35,7 @@ _ONLY_CLIPS = Mix(clips=1, stills=0, staged=0, nobody=0, without_background=0.08
 _ONLY_STAGED = Mix(clips=0, stills=0, staged=0.9, nobody=0.1, without_background=0.2)
 
 
-def tune(old: Path, lessons: Sequence[Lesson], run: Run, target: Path) -> None:
+def tune(old: Path, lens: LensName, lessons: Sequence[Lesson], run: Run, target: Path) -> None:
     """Writes the new model to `target`."""
     torch.manual_seed(run.seed)
     grid, batches = read_model(old), partial(_batches, _stocks(lessons))
@@ -43,7 +43,8 @@ def tune(old: Path, lessons: Sequence[Lesson], run: Run, target: Path) -> None:
     layers = [each for each in grid.modules() if isinstance(each, nn.Conv2d)]
     for layer in layers:
         parametrize.register_parametrization(layer, "weight", _Departure(layer.weight))
-    fit(grid, lambda *batch: losses(grid, *batch) | guard.drift(), batches, run, _LEARNING_RATE)
+    own_losses = partial(losses, grid, tilt_radians=TILT_RADIANS if lens == "fisheye" else 0)
+    fit(grid, lambda *batch: own_losses(*batch) | guard.drift(), batches, run, _LEARNING_RATE)
     guard.remove()
     for layer in layers:
         parametrize.remove_parametrizations(layer, "weight")

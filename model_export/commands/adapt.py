@@ -9,6 +9,7 @@ from model_export.adapt.comparison import table
 from model_export.adapt.job import Job, adapt
 from model_export.data.teachers import DETECTOR
 from nvr_plugin.cli.options import PATH, given
+from nvr_plugin.detectors.grid.files import SHIPPED
 from nvr_plugin.vision.lens import LensName
 
 
@@ -48,6 +49,7 @@ def command(output: Path, **options: Any) -> None:
     """Fit the grid detector to one fixed camera, from its recordings. They need no labels."""
     if not options["minutes"] > 0:  # a range lets NaN through
         raise click.BadParameter("is not a number", param_hint="--minutes")
+    options["model"] = options["model"] or SHIPPED[options["lens"]]
     outcome = adapt(Job(**given(options)), output)
     for name, old, new in [("", "Old", "New"), *table(outcome.old, outcome.new)]:
         click.echo(f"{name:38}{old:>7}{new:>7}")

@@ -3,13 +3,15 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from model_export.data.corpus import Label, Sample
 from nvr_plugin.errors import InputError
-from nvr_plugin.vision.boxes import Box
+from nvr_plugin.vision.boxes import Box, shared_area
 from nvr_plugin.vision.lens import Lens
 from nvr_plugin.vision.scene import sample as cut
 
@@ -36,6 +38,17 @@ def upright_pieces(frame: Sample, people: Sequence[Box], lens: Lens) -> Iterator
         side = max(_SIDE_PX, 3 * person.size)
         window = Box(person.x, person.y, side, side, lens.angle_at(person.x, person.y))
         yield upright_piece(frame, window, people, lens)
+
+
+def pieces_to_label(frame: Sample, lens: Lens) -> Iterator[Sample]:
+    """Where much moves, pieces for a teacher, which knows only people who stand upright."""
+    height, width = frame.picture.shape[:2]
+    movers = [Box.from_corners(*corners) for corners in frame.of(Label.IGNORE).tolist()]
+    side = 0.8 * min(width, height)
+    for x, y in product((0.25 * width, 0.5 * width, 0.75 * width), (0.3 * height, 0.7 * height)):
+        window = Box(x, y, side, side, lens.angle_at(x, y))
+        if any(shared_area(box, window.grown(-side / 4)) > side**2 / 16 for box in movers):
+            yield replace(upright_piece(frame, window, [], lens), trust="good")
 
 
 def upright_piece(frame: Sample, window: Box, people: Sequence[Box], lens: Lens) -> Sample:

@@ -6,7 +6,7 @@ from fnmatch import fnmatch
 import cv2
 import numpy as np
 
-from model_export.data.ceiling import read_rotated, upright_pieces
+from model_export.data.ceiling import pieces_to_label, read_rotated, upright_pieces
 from model_export.data.corpus import Label, Sample, labelled
 from model_export.data.recipe import Source
 from model_export.data.stills import shrunk
@@ -31,7 +31,7 @@ def _samples(clip: Clip, colour: bool, whole_frames: bool) -> Iterator[Sample]:
     labels = clip.read_labels()
     every = -(-clip.frame_count // _FRAMES_A_CLIP)
     in_pieces = clip.lens == "fisheye" and not whole_frames
-    rotated = read_rotated(clip.folder / "gt_rotated.txt") if in_pieces else None
+    rotated = read_rotated(clip.folder / "gt_rotated.txt") if in_pieces and labels else None
     background, held = None, []
     for number, seconds, frame in clip.frames(colour):
         pyramid = Pyramid(frame)
@@ -55,7 +55,9 @@ def _samples(clip: Clip, colour: bool, whole_frames: bool) -> Iterator[Sample]:
         difference = cv2.addWeighted(small, 1, background.picture, -1, NEUTRAL)
         exact = clip.labels in ("authors", "empty")
         sample = Sample("clip", frame, boxes, "exact" if exact else "good", difference=difference)
-        if rotated is None:
+        if not in_pieces:
             yield shrunk(sample, _SIDE_PX)
+        elif rotated is None:
+            yield from pieces_to_label(sample, find_circle(small, pyramid.size))
         else:
             yield from upright_pieces(sample, rotated[number], find_circle(small, pyramid.size))

@@ -25,7 +25,7 @@ def label_corpus(corpus: Path, finder: BoxTeacher, outliner: MaskTeacher) -> Non
         if any(sample.masks is not None for sample in samples):
             continue
         for batch in _batches([each for each in samples if each.trust != "exact"], size, _shape):
-            side_px = 928 if batch[0].kind == "clip" else 704
+            side_px = min(928, 2 * max(batch[0].picture.shape)) if batch[0].kind == "clip" else 704
             found = finder.find([each.picture for each in batch], side_px)
             for sample, rows in zip(batch, found, strict=True):
                 sample.boxes = mended(sample, rows)

@@ -10,6 +10,7 @@ from torch.nn import functional
 
 from model_export.data.corpus import Label
 from model_export.grid.networks import Grid
+from model_export.grid.tilt import Tilt
 from model_export.training import mixed_precision
 from nvr_plugin.detectors.grid.geometry import CELL_PX, CROP_MARGIN, CROP_SIZE, CROP_UNIT, UNIT_PX
 from nvr_plugin.vision.background import NEUTRAL
@@ -20,17 +21,24 @@ _PEAKS, _FALSE_PEAKS, _JITTERED = 2, 1, 2  # the judge's crops from each scene
 _HALVE_FROM_STEP = 2**0.75  # as the detector's pyramid does
 
 
-def losses(grid: Grid, planes: Tensor, rows: Tensor) -> dict[str, Tensor]:
-    """`planes` are uint8 (scenes, 2, height, width); `rows` are xyxy and Label, padded with 0."""
+def losses(
+    grid: Grid, planes: Tensor, rows: Tensor, tilt_radians: float = 0.0
+) -> dict[str, Tensor]:
+    """`planes` are uint8 (scenes, 2, height, width); `rows` are xyxy and Label, padded with 0.
+
+    With a tilt, the finder sees each scene turned by up to so much, as across a fisheye's tile. It
+    still gives widths and heights along the person, and the judge still sees people upright.
+    """
     planes = (planes.float() - NEUTRAL).contiguous(memory_format=torch.channels_last)
     truth = torch.cat([(rows[..., :2] + rows[..., 2:4]) / 2, rows[..., 2:4] - rows[..., :2]], -1)
     truth, labels = truth.clamp(min=0.01), rows[..., 4]
+    tilt = Tilt(planes, tilt_radians)
     with mixed_precision():
-        cells = grid.finder(planes)
+        cells = grid.finder(tilt.planes)
     logits, boxes = decode_cells(cells.float())
-    parts = _finder_losses(logits, boxes, truth, labels)
+    parts = _finder_losses(logits, boxes, tilt.moved(truth), labels)
     with torch.no_grad():
-        windows = _windows(_proposals(logits, boxes, truth, labels))
+        windows = _windows(_proposals(logits, tilt.moved_back(boxes), truth, labels))
         crops = _crops(planes, windows)
     with mixed_precision():
         verdicts = grid.judge(crops)

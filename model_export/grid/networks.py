@@ -1,8 +1,10 @@
 """The finder and the judge. Both take grey and difference planes, less 128."""
 
 import copy
+from collections.abc import Callable
 from typing import TypeVar
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.fusion import fuse_conv_bn_eval
@@ -10,6 +12,7 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 Module = TypeVar("Module", bound=nn.Module)
 
 _RARE = -4.0  # the first score of every cell, as a logit
+_TRAINED_WEIGHT = 0.1  # the root mean square that weight decay settles at
 
 
 class Layer(nn.Module):
@@ -79,6 +82,31 @@ def folded(network: Module) -> Module:
         if isinstance(layer, Layer) and isinstance(layer.norm, nn.BatchNorm2d):
             layer.conv, layer.norm = fuse_conv_bn_eval(layer.conv, layer.norm), nn.Identity()
     return network
+
+
+@torch.no_grad()
+def unfold(network: nn.Module, run_once: Callable[[], object]) -> None:
+    """Give a folded network its batch norms back, so that it trains as it first did.
+
+    They are set to change nothing on the batch that `run_once` passes through it.
+    """
+    outputs: dict[nn.Module, Tensor] = {}
+    layers = [each for each in network.modules() if isinstance(each, Layer)]
+    for layer in layers:
+        layer.conv.register_forward_hook(lambda conv, _, output: outputs.update({conv: output}))
+    run_once()
+    for layer in layers:
+        old = layer.conv
+        assert old.bias is not None
+        variance, mean = torch.var_mean(outputs[old].float(), (0, 2, 3))
+        gain = _TRAINED_WEIGHT / old.weight.square().mean((1, 2, 3)).sqrt().clamp(min=1e-6)
+        shape = old.in_channels, old.out_channels, old.kernel_size, old.stride, old.padding
+        layer.conv = nn.Conv2d(*shape, bias=False)  # type: ignore[arg-type]
+        layer.conv.weight.copy_(old.weight * gain[:, None, None, None])
+        layer.norm = norm = nn.BatchNorm2d(old.out_channels)
+        norm.running_mean, norm.running_var = (mean - old.bias) * gain, variance * gain**2
+        norm.weight.copy_((norm.running_var + norm.eps).sqrt() / gain)
+        norm.bias.copy_(mean)
 
 
 def _head(inputs: int, score: float) -> nn.Conv2d:

@@ -9,7 +9,7 @@ from model_export.data.corpus import Label, Sample
 from model_export.synthesis.camera import develop, difference_of, disturb
 from model_export.synthesis.canvas import Canvas
 from model_export.synthesis.dice import Dice
-from model_export.synthesis.staging import Stage
+from model_export.synthesis.staging import Casting, Stage
 from model_export.synthesis.stock import Stock
 from model_export.synthesis.views import set_in_motion, surround, view, window_on
 from nvr_plugin.errors import InputError
@@ -26,6 +26,7 @@ class Mix:
     staged: float = 0.32
     nobody: float = 0.2
     without_background: float = 0.14  # of all kinds: a first frame, or a crop from Frigate
+    casting: Casting = Casting()
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Scenes:
         mix: Mix = Mix(),
     ) -> None:
         self._stock, self._dice, self._size, self._person_px = stock, Dice(seed), size, person_px
-        self._stage, self._mix = Stage(stock, self._dice), mix
+        self._stage, self._mix = Stage(stock, self._dice, mix.casting), mix
         if not (stock.clips or stock.stills or stock.rendered):
             raise InputError("the training data has no labelled people")
         self._makers = self._clip, self._still, self._staged, self._nobody

@@ -1,5 +1,8 @@
 """Scenes that are staged: people, other movers, shadows and ghosts pasted on an empty place."""
 
+import math
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
@@ -14,9 +17,17 @@ from nvr_plugin.vision.frames import Picture, Size
 _TEXTURE_SIZE = (96, 96)
 
 
+@dataclass(frozen=True)
+class Casting:
+    """Shares that a view from above raises."""
+
+    cutouts: float = 0.0  # of people taken from the ready cut-outs, however small they are
+    turned_places: float = 0.0  # a floor has no way up
+
+
 class Stage:
-    def __init__(self, stock: Stock, dice: Dice) -> None:
-        self._stock, self._dice = stock, dice
+    def __init__(self, stock: Stock, dice: Dice, casting: Casting = Casting()) -> None:
+        self._stock, self._dice, self._casting = stock, dice, casting
 
     def place(self, size: Size) -> Canvas:
         """Somewhere with nobody in it."""
@@ -25,7 +36,10 @@ class Stage:
             plain = np.full(size[::-1], dice.randrange(256), np.uint8)
             return Canvas(plain, plain.copy())
         sample = self._stock.places.draw(dice)
-        canvas = view(sample, window_inside(sample, dice, size), size)
+        window = window_inside(sample, dice, size)
+        if dice.chance(self._casting.turned_places):
+            window = window._replace(angle=dice.uniform(-math.pi, math.pi))
+        canvas = view(sample, window, size)
         canvas.boxes = []
         return canvas
 
@@ -80,7 +94,9 @@ class Stage:
         degrees = dice.gauss(0, 4)
         # Odd poses and half bodies that are tiny would teach that any blob is a person.
         odd = min(1.0, size_px / 50) ** 2
-        if stock.rendered and (not stock.people or dice.chance(0.3 * odd)):
+        if stock.rendered and (
+            not stock.people or dice.chance(max(0.3 * odd, self._casting.cutouts))
+        ):
             cutout, degrees = stock.rendered.draw(dice), dice.gauss(0, 9)
         elif stock.upright and not dice.chance(0.25 * odd):
             cutout = stock.upright.draw(dice)

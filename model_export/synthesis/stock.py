@@ -55,7 +55,8 @@ class Stock:
 
 
 def _is_empty(sample: Sample) -> bool:
-    return sample.kind != "cutout" and bool((sample.boxes[:, 4] == Label.MOVER).all())
+    is_sure = sample.kind != "cutout" and sample.trust != "noisy"
+    return is_sure and bool((sample.boxes[:, 4] == Label.MOVER).all())
 
 
 def _is_known(sample: Sample) -> bool:

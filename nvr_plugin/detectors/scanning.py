@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from nvr_plugin.detectors.base import Detector
 from nvr_plugin.vision.background import Background
 from nvr_plugin.vision.boxes import Box, shared_area
-from nvr_plugin.vision.regions import Reach, Region, RegionPlanner, full_sweep
+from nvr_plugin.vision.reach import Reach
+from nvr_plugin.vision.regions import Region, RegionPlanner, full_sweep
 from nvr_plugin.vision.scene import Scene
 from nvr_plugin.vision.tracks import PERSON_SCORE, Track
 

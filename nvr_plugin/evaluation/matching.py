@@ -3,7 +3,7 @@
 import numpy as np
 
 from nvr_plugin.evaluation.clips import FrameLabels
-from nvr_plugin.vision.boxes import Box, iou, shared_area
+from nvr_plugin.vision.boxes import Box, iou, is_covered
 
 MIN_IOU = 0.5
 MIN_IGNORED_SHARE = 0.5
@@ -24,14 +24,10 @@ def match_frame(
         is_hit = max(overlaps, default=0) >= MIN_IOU
         if is_hit:
             del waiting[np.argmax(overlaps)]
-        if is_hit or not _is_covered(box, ignored):
+        if is_hit or not is_covered(box, ignored, MIN_IGNORED_SHARE):
             counted.append(index)
             hits.append(is_hit)
     return scores[counted], np.array(hits, bool)
-
-
-def _is_covered(box: Box, regions: list[Box]) -> bool:
-    return any(shared_area(box, region) >= MIN_IGNORED_SHARE * box.area > 0 for region in regions)
 
 
 def _boxes(xyxy: np.ndarray) -> list[Box]:

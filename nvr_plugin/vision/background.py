@@ -16,6 +16,7 @@ _MEMORY_SECONDS = 20.0
 _LEARN_EVERY_SECONDS = 1.0  # MOG2 is the dearest step, so frames in between use its picture
 _MIN_TOLERANCE = 9  # grey levels
 _NOISE_SIGMAS = 4.5
+_DIM_GREY, _MAX_DIMNESS = 90, 4
 _RELIGHT_SHARE = 0.08  # of the frame in the foreground, from which the exposure is checked
 _RELEARN_SHARE = 0.6
 _ALIKE, _LEAST_PATCH_PX = 0.9, 12  # the correlation of two views of the same thing
@@ -25,9 +26,9 @@ _SIGNED_ROOT = np.rint(NEUTRAL + np.sign(_OFFSETS) * np.sqrt(np.abs(_OFFSETS)) *
 _JOIN = np.ones((3, 3), np.uint8)
 
 
-def difference_plane(small: Picture, background: Picture) -> Picture:
+def difference_plane(small: Picture, background: Picture, gain: float = 1.0) -> Picture:
     """The networks' second input. The root lifts faint people; the sign tells ghosts apart."""
-    return cv2.LUT(cv2.addWeighted(small, 1, background, -1, NEUTRAL), _SIGNED_ROOT)
+    return cv2.LUT(cv2.addWeighted(small, gain, background, -gain, NEUTRAL), _SIGNED_ROOT)
 
 
 def small_size(size: Size) -> Size:
@@ -64,7 +65,7 @@ class Background:
         return self._lessons <= 3
 
     def difference(self) -> Picture:
-        return difference_plane(self.small, self._compared)
+        return difference_plane(self.small, self._compared, math.sqrt(self.dimness))
 
     def foreground_share(self, box: Box) -> float:
         return self._share(self.foreground, box)
@@ -121,7 +122,7 @@ class Background:
         self._mixture.apply(small, learningRate=1)
         self._lessons, self._learned_at, self._gain = 1, now, 1.0
         self.picture = self._learned = small
-        self._noted = small.copy()
+        self._noted, self.dimness = small.copy(), _dimness(small)
         self._flicker = np.zeros_like(small)
         self._tolerance = np.full_like(small, _MIN_TOLERANCE)
         self._changed = np.zeros_like(small)
@@ -169,7 +170,9 @@ class Background:
         familiar = cv2.subtract(distance, unfamiliar)
         self._flicker = cv2.max(cv2.addWeighted(self._flicker, 0.8, familiar, 0, -1), familiar)
         noise = 1.48 * _median(self._distance[::6, ::6])
-        floor = np.full_like(small, min(40, max(_MIN_TOLERANCE, round(_NOISE_SIGMAS * noise))))
+        self.dimness = _dimness(self.picture)
+        least = max(_MIN_TOLERANCE / math.sqrt(self.dimness), _NOISE_SIGMAS * noise)
+        floor = np.full_like(small, min(40, round(least)))
         self._tolerance = cv2.max(self._flicker, floor)
 
     def _place(self, box: Box) -> tuple[slice, slice]:
@@ -188,6 +191,11 @@ class Background:
         return Box(
             (left + width / 2) / across, (top + height / 2) / down, width / across, height / down
         )
+
+
+def _dimness(picture: Picture) -> float:
+    """How much a dark scene needs brightening."""
+    return min(max(_DIM_GREY / max(cv2.mean(picture)[0], 1), 1), _MAX_DIMNESS)
 
 
 def _median(values: np.ndarray) -> float:

@@ -88,6 +88,12 @@ def shared_area(first: Box, second: Box) -> float:
     return min(across, width, other_width) * min(along, height, other_height)
 
 
+def is_covered(box: Box, others: Iterable[Box], share: float) -> bool:
+    """Whether one of `others` lies over at least this share of the box."""
+    least = share * box.area
+    return least > 0 and any(shared_area(box, other) >= least for other in others)
+
+
 def iou(first: Box, second: Box) -> float:
     shared = shared_area(first, second)
     return shared and shared / (first.area + second.area - shared)

@@ -12,8 +12,16 @@ from nvr_plugin.vision.frames import Picture, Size
 
 LensName = Literal["perspective", "fisheye"]
 
+TILT_RADIANS = math.pi / 6  # the furthest from upright that a view shows someone standing
+
 _DARK_RIM_GREY = 24
+_NADIR_RADIUS = 0.12  # nearer to the centre than this, no way is up
 _OVERHEAD_RADIUS = 0.3  # nearer to the centre than this, the body hides the feet
+_CORNERS = ((-1, -1), (1, -1), (1, 1), (-1, 1))
+_WEDGE = np.array(
+    [(0, 0), *((math.sin(turn), -math.cos(turn)) for turn in (-TILT_RADIANS, 0, TILT_RADIANS))],
+    np.float32,
+)
 
 
 class Lens(Protocol):
@@ -28,6 +36,9 @@ class Lens(Protocol):
 
     def span(self, box: Box) -> tuple[float, float]:
         """The least and greatest `position` that a box reaches."""
+
+    def upright_views(self, window: Box, person: float) -> list[Box]:
+        """Turned boxes that between them show everyone of this size in `window` upright."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +56,9 @@ class Perspective:
 
     def span(self, box: Box) -> tuple[float, float]:
         return (box.y - box.height / 2) / self.height, (box.y + box.height / 2) / self.height
+
+    def upright_views(self, window: Box, person: float) -> list[Box]:
+        return [window]
 
 
 @dataclass(frozen=True)
@@ -71,6 +85,35 @@ class Fisheye:
     def span(self, box: Box) -> tuple[float, float]:
         middle, reach = self.position(box.x, box.y), box.size / 2 / self.radius
         return middle - reach, middle + reach
+
+    def upright_views(self, window: Box, person: float) -> list[Box]:
+        """One for each wedge of the circle in which the middle of a person may be."""
+        across, down = (max(side - person, 1) / 2 for side in (window.width, window.height))
+        corners = [window.point(right * across, up * down) for right, up in _CORNERS]
+        middle = self.angle_at(window.x, window.y)
+        turns = [math.remainder(self.angle_at(*each) - middle, math.tau) for each in corners]
+        first, last = min(turns), max(turns)
+        if max(self.position(*each) for each in corners) < _NADIR_RADIUS:
+            first = last = 0
+        elif last - first > math.pi:
+            first, last = -math.pi, math.pi
+        count = max(1, math.ceil((last - first) / (2 * TILT_RADIANS) - 1e-6))
+        width, middles = (last - first) / count, np.array(corners, np.float32) - (self.x, self.y)
+        angles = (middle + first + (index + 0.5) * width for index in range(count))
+        views = (self._view(middles, angle, is_whole=count == 1) for angle in angles)
+        return [view.grown(person / 2) for view in views if view]
+
+    def _view(self, outline: np.ndarray, angle: float, is_whole: bool) -> Box | None:
+        """The box round an outline, given from the centre, or round its part in one wedge."""
+        cos, sin = math.cos(angle), math.sin(angle)
+        points = (outline @ ((cos, -sin), (sin, cos))).astype(np.float32)
+        if not is_whole:
+            _, points = cv2.intersectConvexConvex(points, _WEDGE * np.float32(self.radius))
+            if points is None:
+                return None
+        least, most = points.reshape(-1, 2).min(axis=0), points.reshape(-1, 2).max(axis=0)
+        centre = Box(self.x, self.y, 0, 0, angle).point(*((least + most) / 2).tolist())
+        return Box(*centre, *(most - least).tolist(), angle)
 
 
 def find_circle(small: Picture, size: Size) -> Fisheye:

@@ -2,55 +2,26 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from operator import itemgetter
 from typing import NamedTuple
 
 from nvr_plugin.vision.boxes import Box
 from nvr_plugin.vision.frames import Size, smallest_person_px
 from nvr_plugin.vision.lens import Lens
-from nvr_plugin.vision.scale_map import Band, ScaleMap
+from nvr_plugin.vision.reach import Reach
+from nvr_plugin.vision.scale_map import ScaleMap
 
 SWEEP_SECONDS = 20.0  # leaves room inside the promised 30 s for frames that reach the cap
 
 _MAX_BLOBS = 40
+_NEIGHBOUR_OVER_SMALLEST = 3.0
 _LARGEST_OVER_BLOB = 3.0  # someone who resembles the background shows as a small blob
-_BLOB_OVER_SMALLEST = 4.0  # a group shows as one large blob
+_SPECK_SHARE = 0.6  # of the smallest person's height; a lower blob is at most a part of someone
+_SLOW_FRAME_BUDGET = 1.5  # with seconds between frames, the sweep alone takes half of a budget
+_TURNS_SHARE = 0.25
+_LEAST_ZOOM = 0.65
 
 _Area = tuple[float, float, float, float, float]  # left, top, right, bottom and scale
-
-
-@dataclass(frozen=True)
-class Reach:
-    """What a detector can do in one scan. Lengths are pixels of the scaled region."""
-
-    person_px: float  # the size that it finds best
-    spread: float  # the ratio of the largest to the smallest that it finds at one scale
-    budget_px: int  # scanned a frame; raising it trades CPU for reaction time in busy scenes
-    tile_px: int = 160  # the longest side of a region
-    margin_px: float = 14  # context around movement
-    overhead_px: int = 0  # what one more scan costs, beside its pixels
-    sweeps: bool = True  # also looks, slowly, where nothing moves
-
-    # Keep the scales of a cold start, and let the map pick only among them and their rows. With a
-    # wide spread, a scale that moved to suit most people would leave small ones at its weak end.
-    fixed_scales: bool = False
-
-    def bands(self, scale_map: ScaleMap, size: Size) -> list[Band]:
-        limits = smallest_person_px(size), max(size), size[1], self.spread
-        learned = scale_map.bands(*limits)
-        if not self.fixed_scales:
-            return learned
-        return [
-            rung._replace(
-                start=min(each.start for each in fits), end=max(each.end for each in fits)
-            )
-            for rung in ScaleMap().bands(*limits)
-            if (fits := [each for each in learned if rung.shares_sizes_with(each)])
-        ]
-
-    def finds(self, size_px: float) -> bool:
-        return abs(math.log(size_px / self.person_px)) <= 0.75 * math.log(self.spread)
 
 
 class Region(NamedTuple):
@@ -65,14 +36,10 @@ class Region(NamedTuple):
 def full_sweep(size: Size, lens: Lens, reach: Reach) -> list[Region]:
     """Tiles that cover every size of person at every place, the largest people first."""
     whole = Box.from_corners(0, 0, *size)
-    person = smallest_person_px(size) * math.sqrt(reach.spread)
-    levels = [person]
-    while levels[-1] * math.sqrt(reach.spread) < max(size):
-        levels.append(levels[-1] * reach.spread)
     return [
         tile
-        for person in reversed(levels)
-        for tile in _tiles(Region(whole, reach.person_px / person), lens, reach)
+        for rung in reversed(reach.swept(size))
+        for tile in _tiles(Region(whole, reach.person_px / rung.typical), lens, reach)
     ]
 
 
@@ -81,7 +48,8 @@ class RegionPlanner:
 
     def __init__(self, size: Size, lens: Lens, reach: Reach, scale_map: ScaleMap) -> None:
         self._size, self._lens, self._reach = size, lens, reach
-        self._smallest_px = smallest_person_px(size)
+        self._rungs = reach.rungs(size)
+        self._speck_px = _SPECK_SHARE * smallest_person_px(size)
         self._sweep = full_sweep(size, lens, reach)
         self._sweep_px = sum(tile.cost_px for tile in self._sweep)
         self._owed_px = self._sweep_px  # the first sweep goes as fast as the cap allows
@@ -90,13 +58,10 @@ class RegionPlanner:
 
     def follow(self, scale_map: ScaleMap) -> None:
         self.bands = self._reach.bands(scale_map, self._size)
-        self._scales = (
-            self._reach.bands(ScaleMap(), self._size) if self._reach.fixed_scales else self.bands
-        )
 
     def plan(self, people: Sequence[Box], blobs: Sequence[Box], seconds: float) -> list[Region]:
         """Regions for `people` to find again and for moving `blobs`, `seconds` after the last."""
-        budget = float(self._reach.budget_px)
+        budget = self._reach.budget_px * min(max(seconds, 1), _SLOW_FRAME_BUDGET)
         sweep_budget = budget * (0.6 if people or blobs else 1)
         regions = self._sweep_tiles(seconds, sweep_budget) if self._reach.sweeps else []
         if not people and not blobs:
@@ -122,19 +87,28 @@ class RegionPlanner:
         return tiles
 
     def _affordable(self, waiting: list[Region], budget: float) -> list[Region]:
-        """The most urgent regions on half of the budget, and the rest in turns, so none starves."""
-        if sum(region.cost_px for region in waiting) <= budget:
+        """Over budget, all are scanned more coarsely, and if need be only the most urgent ones.
+
+        Part of the budget then goes round in turns, so that no region starves.
+        """
+        share = budget / (sum(region.cost_px for region in waiting) + 1)
+        if share >= 1:
             return waiting
-        chosen, reserve = [], budget / 2
-        while waiting and budget - waiting[0].cost_px >= reserve:
-            chosen.append(waiting.pop(0))
-            budget -= chosen[-1].cost_px
+        if self._reach.ladder:
+            zoom = max(math.sqrt(max(share, 0)), _LEAST_ZOOM)
+            waiting = [Region(window, scale * zoom) for window, scale in waiting]
+        chosen: list[Region] = []
+        for_urgent = budget * (1 - _TURNS_SHARE)
         for _ in waiting:
             region = waiting[self._turn % len(waiting)]
-            if region.cost_px > budget and chosen:
+            if chosen and budget - region.cost_px < for_urgent:
                 break
             chosen.append(region)
             self._turn, budget = self._turn + 1, budget - region.cost_px
+        for region in waiting:
+            if region.cost_px <= budget and region not in chosen:
+                chosen.append(region)
+                budget -= region.cost_px
         return chosen
 
     def _wanted(self, people: Sequence[Box], blobs: Sequence[Box]) -> list[Region]:
@@ -142,7 +116,11 @@ class RegionPlanner:
         wishes = [(0.0, box, self._likeliest_size(box.size)) for box in people]
         for blob in sorted(blobs, key=lambda box: -box.area)[:_MAX_BLOBS]:
             size = blob.size
-            wishes += [(1 + abs(math.log(each / size)), blob, each) for each in self._sizes(blob)]
+            sizes = self._sizes(blob)
+            if self._reach.ladder:
+                least = _neighbour_size(blob, people) / _NEIGHBOUR_OVER_SMALLEST
+                sizes = {each for each in sizes if each > least}
+            wishes += [(1 + abs(math.log(each / size)), blob, each) for each in sizes]
         wishes.sort(key=itemgetter(0))
         reach, (frame_width, frame_height) = self._reach, self._size
         areas: list[_Area] = []
@@ -159,11 +137,14 @@ class RegionPlanner:
 
     def _sizes(self, blob: Box) -> set[float]:
         (start, end), size = self._lens.span(blob), blob.size
+        is_scrap = size < self._rungs[0].largest and blob.height < max(blob.width, self._speck_px)
+        if self._reach.ladder and is_scrap:  # too unlike a person for the dearest scale
+            return {self._rungs[1].typical}
         sizes = {self._likeliest_size(size)}  # the map is a prior, never a filter
         for band in self.bands:
             if (
                 band.smallest <= size * _LARGEST_OVER_BLOB
-                and size / _BLOB_OVER_SMALLEST <= band.largest
+                and size / self._reach.blob_over_smallest <= band.largest
                 and band.start - band.largest / self._size[1] / 2 <= end
                 and start <= band.end
             ):
@@ -172,12 +153,17 @@ class RegionPlanner:
 
     def _likeliest_size(self, size: float) -> float:
         """The map's scale for someone so large, or else the sweep's."""
-        smallest, spread = self._smallest_px, self._reach.spread
-        size = max(size, smallest)
-        for band in self._scales:
+        size = max(size, self._rungs[0].smallest)
+        for band in (*self.bands, *self._rungs):
             if band.smallest <= size <= band.largest:
                 return band.typical
-        return smallest * spread ** (math.floor(math.log(size / smallest, spread)) + 0.5)
+        return self._rungs[-1].typical
+
+
+def _neighbour_size(blob: Box, people: Sequence[Box]) -> float:
+    """A scrap of movement beside someone is their shadow, or a limb, or someone of like size."""
+    near = (each.size for each in people if math.dist(each[:2], blob[:2]) < each.size)
+    return max(near, default=0)
 
 
 def _add(areas: list[_Area], new: _Area, overhead_px: float) -> None:
@@ -194,22 +180,20 @@ def _add(areas: list[_Area], new: _Area, overhead_px: float) -> None:
 
 
 def _tiles(region: Region, lens: Lens, reach: Reach) -> Iterator[Region]:
-    """Cut a region to size, with overlaps that hold a person, and turn each tile upright."""
+    """Turn a region upright and cut it to size, with overlaps that hold a person."""
     window, scale = region
-    side = reach.tile_px / scale
-    overlap = min(side / 2, reach.person_px / scale)
-    for y, height in _cuts(window.y, window.height, side, overlap):
-        for x, width in _cuts(window.x, window.width, side, overlap):
-            tile = Box(x, y, width, height, lens.angle_at(x, y))
-            if tile.angle:  # the turned tile must still cover the upright one
-                hull = Box.from_corners(*tile.corners())
-                tile = Box(x, y, hull.width, hull.height, tile.angle)
-            yield Region(tile, scale)
+    side, person = reach.tile_px / scale, reach.person_px / scale
+    overlap = min(side / 2, person)
+    for view in lens.upright_views(window, person):
+        for down, height in _cuts(view.height, side, overlap):
+            for right, width in _cuts(view.width, side, overlap):
+                yield Region(Box(*view.point(right, down), width, height, view.angle), scale)
 
 
-def _cuts(middle: float, length: float, side: float, overlap: float) -> list[tuple[float, float]]:
+def _cuts(length: float, side: float, overlap: float) -> list[tuple[float, float]]:
+    """The offset from the middle, and the length, of each piece."""
     if length <= side:
-        return [(middle, length)]
+        return [(0.0, length)]
     count = math.ceil((length - overlap) / (side - overlap))
     step = (length - overlap) / count
-    return [(middle + (index - (count - 1) / 2) * step, step + overlap) for index in range(count)]
+    return [((index - (count - 1) / 2) * step, step + overlap) for index in range(count)]

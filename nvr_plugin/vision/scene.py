@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -12,7 +11,6 @@ from nvr_plugin.vision.boxes import Box
 from nvr_plugin.vision.frames import Picture, Pyramid, Size
 from nvr_plugin.vision.lens import Lens
 
-_DIM_GREY, _MAX_GAIN = 60, 4
 _QUIET_SHARE = 0.001
 
 
@@ -30,17 +28,16 @@ class Scene:
     def size(self) -> Size:
         return self.pyramid.size
 
-    @cached_property
+    @property
     def gain(self) -> float:
         """How much to brighten a dark scene."""
-        if self.background is None:
-            return 1.0
-        return min(_MAX_GAIN, _DIM_GREY / max(1.0, cv2.mean(self.background.picture)[0]))
+        return self.background.dimness if self.background else 1.0
 
-    def grey_patch(self, window: Box, size: Size) -> Picture:
-        """The grey picture inside `window`, turned upright and resized."""
+    def grey_patch(self, window: Box, size: Size, gain: float = 1.0) -> Picture:
+        """The grey picture inside `window`, turned upright, resized and brightened."""
         level, shrink = self.pyramid.level_for(math.sqrt(window.area / (size[0] * size[1])))
-        return sample(level, window, size, 1 / shrink, 1 / shrink)
+        patch = sample(level, window, size, 1 / shrink, 1 / shrink, round(NEUTRAL / gain))
+        return cv2.convertScaleAbs(patch, alpha=gain) if gain > 1 else patch
 
     def difference_patch(self, window: Box, size: Size) -> Picture:
         """The same patch of the difference from the background.
@@ -55,7 +52,9 @@ class Scene:
         return sample(self._difference, window, size, width / self.size[0], height / self.size[1])
 
 
-def sample(picture: Picture, window: Box, size: Size, across: float, down: float) -> Picture:
+def sample(
+    picture: Picture, window: Box, size: Size, across: float, down: float, outside: int = NEUTRAL
+) -> Picture:
     """Cut `window` from a picture that has `across` and `down` pixels per frame pixel."""
     step_x, step_y = window.width / size[0], window.height / size[1]
     cos, sin = math.cos(window.angle), math.sin(window.angle)
@@ -67,4 +66,4 @@ def sample(picture: Picture, window: Box, size: Size, across: float, down: float
         )
     )
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(picture, to_picture, size, flags=flags, borderValue=(NEUTRAL,) * 3)
+    return cv2.warpAffine(picture, to_picture, size, flags=flags, borderValue=(outside,) * 3)

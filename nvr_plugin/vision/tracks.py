@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from nvr_plugin.vision.background import Background
-from nvr_plugin.vision.boxes import Box, Sighting, iou, shared_area
+from nvr_plugin.vision.boxes import Box, Sighting, iou, is_covered, shared_area
 from nvr_plugin.vision.frames import Picture
 
 PERSON_SCORE = 0.5
 PRESENT_SHARE = 0.05  # of a box in the foreground, from which something is there
+FOLLOW_SCORE = 0.3  # weaker sightings are reported once and not followed
 
-_FOLLOW_SCORE = 0.3  # weaker sightings are reported once and not followed
 # Evidence is the sum of log-odds above _CLEAR_SCORE, for each fifth of a second in motion.
 # Leaves and pets score high now and then; only people do so frame after frame.
 _CLEAR_SCORE = 0.75
@@ -29,6 +29,7 @@ _FORGET_CONFIRMED_SECONDS = 2.5
 _COAST_SECONDS = 0.6
 _EVIDENCE_SECONDS = 0.2
 _MISS_SECONDS = 0.15
+_HIDDEN_SHARE, _HIDDEN_SECONDS = 0.4, 1.5  # someone behind another is still there
 
 
 @dataclass(eq=False)
@@ -89,6 +90,7 @@ class Tracker:
         """Take a frame's sightings. Returns the tracks that completed a stretch of movement."""
         self.tracks = [track for track in self.tracks if not _is_gone(track, now)]
         pairs = _match(self.tracks, sightings, now)
+        seen = [sightings[index].box for track, index in pairs.items() if track.confirmed]
         travelled = []
         for track in self.tracks:
             sighting = sightings[pairs[track]] if track in pairs else None
@@ -105,7 +107,8 @@ class Tracker:
                 elif _looks_built_in(track, background):
                     self._note_fixture(track.box, now)
             else:
-                _miss(track, now)
+                hidden = track.confirmed and is_covered(track.expected(now), seen, _HIDDEN_SHARE)
+                _miss(track, now, hidden)
         matched = set(pairs.values())
         for index, (box, score) in enumerate(sightings):
             if index not in matched:
@@ -124,10 +127,11 @@ class Tracker:
     def rescale(self, across: float, down: float) -> None:
         for track in self.tracks:
             track.box = track.origin = track.box.scaled(across, down)
+        self._fixtures = {box.scaled(across, down): at for box, at in self._fixtures.items()}
 
     def drop_faint(self) -> None:
         self.tracks = [
-            track for track in self.tracks if track.score >= _FOLLOW_SCORE or track.confirmed
+            track for track in self.tracks if track.score >= FOLLOW_SCORE or track.confirmed
         ]
 
     def _note_fixture(self, box: Box, now: float) -> None:
@@ -233,8 +237,9 @@ def _follow(track: Track, sighting: Sighting, now: float, background: Background
         _unconfirm(track)
 
 
-def _miss(track: Track, now: float) -> None:
-    track.score *= math.exp(-min(now - track.looked_at, 5) / _MISS_SECONDS)
+def _miss(track: Track, now: float, is_hidden: bool = False) -> None:
+    fade_seconds = _HIDDEN_SECONDS if is_hidden else _MISS_SECONDS
+    track.score *= math.exp(-min(now - track.looked_at, 5) / fade_seconds)
     track.looked_at, track.settled = now, False
     track.misses += 1
 

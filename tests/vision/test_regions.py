@@ -36,7 +36,11 @@ def test_the_sweep_covers_every_size_and_place_in_30_seconds_however_busy(size, 
     @given(shares, shares, shares)
     def check(across, down, largeness):
         size_px = np.geomspace(smallest_person_px(size), max(size), 101)[round(100 * largeness)]
-        assert is_scanned(across * size[0], down * size[1], size_px, regions)
+        place = np.multiply((across, down), size)
+        if fisheye:  # turned tiles leave out the very corners, where nobody fits
+            inset = np.minimum(size_px, size) / 2
+            place = place.clip(inset, size - inset)
+        assert is_scanned(*place, size_px, regions)
 
     check()
 

@@ -19,7 +19,8 @@ from nvr_plugin.detectors.scanning import ScanningDetector
 from nvr_plugin.detectors.settings import DetectorSettings
 from nvr_plugin.vision.background import Background
 from nvr_plugin.vision.boxes import Box, Sighting
-from nvr_plugin.vision.regions import Reach, Region
+from nvr_plugin.vision.reach import Reach
+from nvr_plugin.vision.regions import Region
 from nvr_plugin.vision.scale_map import SIZE_STEP
 from nvr_plugin.vision.scene import Scene
 from nvr_plugin.vision.tracks import Track

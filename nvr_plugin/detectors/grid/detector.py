@@ -3,31 +3,32 @@
 from nvr_plugin.detectors.base import Look
 from nvr_plugin.detectors.grid.evidence import (
     LEAST_FINDER_LOGIT,
-    TRACKED_ODDS,
-    background_odds,
+    odds_in_place,
     one_a_person,
 )
-from nvr_plugin.detectors.grid.model import REACH, GridModel
+from nvr_plugin.detectors.grid.files import SHIPPED
+from nvr_plugin.detectors.grid.model import REACH, GridModel, unjudged
 from nvr_plugin.detectors.scanning import ScanningDetector
 from nvr_plugin.detectors.settings import DetectorSettings
 from nvr_plugin.vision.background import Background
-from nvr_plugin.vision.boxes import Box, Sighting, best_overlap
+from nvr_plugin.vision.boxes import Box, Sighting, best_overlap, is_covered
 from nvr_plugin.vision.scene import Scene
-from nvr_plugin.vision.tracks import PERSON_SCORE, PRESENT_SHARE, Track
+from nvr_plugin.vision.tracks import FOLLOW_SCORE, PERSON_SCORE, PRESENT_SHARE, Track
 
 _MAX_PROPOSALS = 100
 _JUDGED = (8, 64)  # the cap on proposals a frame, which rises with the number of people
 _JUDGED_A_PERSON = 1.25
 _LEAST_STILL_LOGIT = -0.4  # of a proposal with no foreground, such as a post
-_FOUND_IOU, _TRACKED_IOU = 0.35, 0.5
-_DECIDED_ODDS = 6.0  # beyond this, either way, the background changes nothing
+_FOUND_IOU = 0.35
+_BEHIND_SHARE = 0.6
+_PLAIN_SCORE, _PLAIN_LOGIT, _PLAIN_IOU = 0.9, 0.3, 0.6
 
 
 class GridDetector(ScanningDetector):
     reach = REACH
 
     def __init__(self, settings: DetectorSettings) -> None:
-        self._model = GridModel(settings.model, settings.backend)
+        self._model = GridModel(settings.model or SHIPPED[settings.lens], settings.backend)
         super().__init__(settings)
 
     def _look(self, scene: Scene, background: Background, due: list[Track]) -> Look:
@@ -41,23 +42,39 @@ class GridDetector(ScanningDetector):
             or background.foreground_share(proposal.box) > PRESENT_SHARE
         ]
         confirmed = [box for track, box in expected.items() if track.confirmed]
-        people = sum(track.score >= PERSON_SCORE for track in due)
-        cap = min(max(round(_JUDGED_A_PERSON * people), _JUDGED[0]), _JUDGED[1])
-        weighed = []
-        for box, odds in self._model.weigh(scene, _lost(expected, proposals) + proposals, cap):
-            if abs(odds) < _DECIDED_ODDS:
-                odds += background_odds(box, background)
-                odds += TRACKED_ODDS * (best_overlap(box, confirmed) > _TRACKED_IOU)
-            weighed.append(Sighting(box, odds))
+        followed = [box for track, box in expected.items() if track.score > FOLLOW_SCORE]
+        weighed = [
+            Sighting(box, odds_in_place(odds, box, background, followed, confirmed))
+            for box, odds in self._weigh(scene, proposals, expected)
+        ]
         return Look(one_a_person(weighed), due, regions)
+
+    def _weigh(
+        self, scene: Scene, proposals: list[Sighting], expected: dict[Track, Box]
+    ) -> list[Sighting]:
+        """The judge is the dearest step, so it is spared people who are plainly still there."""
+        plain = [
+            box for track, box in expected.items() if track.confirmed and track.score > _PLAIN_SCORE
+        ]
+        known, doubtful = [], _lost(expected, proposals)
+        for each in proposals:
+            is_known = each.score > _PLAIN_LOGIT and best_overlap(each.box, plain) > _PLAIN_IOU
+            (known if is_known else doubtful).append(each)
+        people = sum(track.score >= PERSON_SCORE for track in expected)
+        cap = min(max(round(_JUDGED_A_PERSON * people), _JUDGED[0]), _JUDGED[1])
+        return self._model.weigh(scene, doubtful, cap) + unjudged(scene, known)
 
 
 def _lost(expected: dict[Track, Box], proposals: list[Sighting]) -> list[Sighting]:
-    """The people whom the finder has missed, for the judge to look at all the same."""
+    """The people whom the finder has missed, for the judge to look at all the same.
+
+    Not those who are behind someone: the judge would find the one in front again.
+    """
     found = [box for box, _ in proposals]
     return [
         Sighting(box, LEAST_FINDER_LOGIT)
         for track, box in expected.items()
         if (track.confirmed or track.score >= PERSON_SCORE)
         and best_overlap(box, found) < _FOUND_IOU
+        and not is_covered(box, found, _BEHIND_SHARE)
     ]

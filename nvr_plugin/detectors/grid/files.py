@@ -8,8 +8,12 @@ from pydantic import BaseModel, ValidationError
 
 from nvr_plugin.detectors.networks import SHIPPED_MODELS
 from nvr_plugin.errors import InputError
+from nvr_plugin.vision.lens import LensName
 
-SHIPPED = SHIPPED_MODELS / "grid"
+SHIPPED: dict[LensName, Path] = {
+    "perspective": SHIPPED_MODELS / "grid",
+    "fisheye": SHIPPED_MODELS / "grid",
+}
 MANIFEST = "model.json"
 
 Part = Literal["finder", "judge"]

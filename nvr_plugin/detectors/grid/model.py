@@ -13,7 +13,7 @@ from nvr_plugin.detectors.grid.evidence import (
     likely_verdict,
     log_odds,
 )
-from nvr_plugin.detectors.grid.files import SHIPPED, checked_file
+from nvr_plugin.detectors.grid.files import checked_file
 from nvr_plugin.detectors.grid.geometry import (
     CELL_PX,
     CROP_MARGIN,
@@ -25,31 +25,34 @@ from nvr_plugin.detectors.grid.geometry import (
 from nvr_plugin.detectors.networks import load_network
 from nvr_plugin.detectors.settings import Backend
 from nvr_plugin.vision.background import NEUTRAL
-from nvr_plugin.vision.boxes import Box, Sighting, merge
+from nvr_plugin.vision.boxes import Box, Sighting, iou, merge
 from nvr_plugin.vision.frames import Floats, Size
-from nvr_plugin.vision.regions import Reach, Region
+from nvr_plugin.vision.reach import Ladder, Reach
+from nvr_plugin.vision.regions import Region
 from nvr_plugin.vision.scene import Scene
 
 REACH = Reach(
-    person_px=30,
-    spread=4,
-    budget_px=100_000,
+    person_px=52,
+    spread=3,
+    budget_px=80_000,
     tile_px=320,
     margin_px=11,
     overhead_px=8000,
-    fixed_scales=True,
+    blob_over_smallest=1.5,
+    ladder=Ladder(swept_px=15, moving_px=30),
 )
 
 _CLEAR_LOGIT = 0.7
+_AGREED_LOGIT, _AGREED_IOU, _FINDER_SHARE = -0.5, 0.6, 0.4
 
 
 class GridModel:
     """Holds no state, so threads may share one."""
 
-    def __init__(self, folder: Path | None, backend: Backend) -> None:
+    def __init__(self, folder: Path, backend: Backend) -> None:
         int8 = backend == "onnxruntime"
-        self._finder = load_network(checked_file(folder or SHIPPED, "finder", int8), backend)
-        self._judge = load_network(checked_file(folder or SHIPPED, "judge", int8), backend)
+        self._finder = load_network(checked_file(folder, "finder", int8), backend)
+        self._judge = load_network(checked_file(folder, "judge", int8), backend)
 
     def propose(self, scene: Scene, regions: Sequence[Region]) -> list[Sighting]:
         """What may be a person in the regions, best first, scored as the finder's logit."""
@@ -67,12 +70,9 @@ class GridModel:
         asked = doubtful[:max_judged]
         verdicts = self._judged(scene, [box for box, _ in asked])
         return [
-            Sighting(box, log_odds(finder, judge, box.size))
-            for (_, finder), (box, judge) in zip(asked, verdicts, strict=True)
-        ] + [
-            Sighting(box.clipped(scene.size), log_odds(finder, likely_verdict(finder), box.size))
-            for box, finder in (*spared, *doubtful[max_judged:])
-        ]
+            Sighting(_agreed(proposal, box), log_odds(proposal.score, judge, box.size))
+            for proposal, (box, judge) in zip(asked, verdicts, strict=True)
+        ] + unjudged(scene, [*spared, *doubtful[max_judged:]])
 
     def _judged(self, scene: Scene, boxes: Sequence[Box]) -> list[Sighting]:
         """For each box, a better one and how sure the judge is of it."""
@@ -112,10 +112,28 @@ class GridModel:
         proposals = []
         for index in cv2.dnn.NMSBoxes(rectangles, scores, 0, SAME_PROPOSAL_IOU):
             left, top, width, height = (value / scale for value in rectangles[index])
-            box = Box(*window.point(left + width / 2, top + height / 2), width, height, angle)
-            if 0 < box.x < scene.size[0] and 0 < box.y < scene.size[1]:
+            x, y = window.point(left + width / 2, top + height / 2)
+            if 0 < x < scene.size[0] and 0 < y < scene.size[1]:
+                box = Box(x, y, width, height, scene.lens.angle_at(x, y))
                 proposals.append(Sighting(box, scores[index] + LEAST_FINDER_LOGIT))
         return proposals
+
+
+def unjudged(scene: Scene, proposals: Sequence[Sighting]) -> list[Sighting]:
+    """Proposals as sightings scored in log odds, on the finder's word alone."""
+    return [
+        Sighting(box.clipped(scene.size), log_odds(finder, likely_verdict(finder), box.size))
+        for box, finder in proposals
+    ]
+
+
+def _agreed(proposal: Sighting, judged: Box) -> Box:
+    """Where both networks mean the same person, a box between theirs is better than either."""
+    if proposal.score < _AGREED_LOGIT or iou(proposal.box, judged) < _AGREED_IOU:
+        return judged
+    pairs = zip(judged[:4], proposal.box[:4], strict=True)
+    x, y, width, height = (own + _FINDER_SHARE * (other - own) for own, other in pairs)
+    return Box(x, y, width, height, judged.angle)
 
 
 def _window_on(box: Box, scene: Scene) -> Box:
@@ -127,8 +145,7 @@ def _window_on(box: Box, scene: Scene) -> Box:
 def _planes(scene: Scene, windows: Sequence[Box], size: Size) -> Floats:
     planes = np.empty((len(windows), 2, size[1], size[0]), np.uint8)
     for index, window in enumerate(windows):
-        grey = scene.grey_patch(window, size)
-        planes[index, 0] = cv2.convertScaleAbs(grey, alpha=scene.gain) if scene.gain > 1 else grey
+        planes[index, 0] = scene.grey_patch(window, size, scene.gain)
         planes[index, 1] = scene.difference_patch(window, size)
     planes ^= NEUTRAL  # as signed bytes, that is less 128
     return planes.view(np.int8).astype(np.float32)

@@ -6,6 +6,7 @@ from pathlib import Path
 import cv2
 
 from nvr_plugin.detectors.grid.evidence import one_a_person
+from nvr_plugin.detectors.grid.files import SHIPPED
 from nvr_plugin.detectors.grid.model import REACH, GridModel
 from nvr_plugin.detectors.results import People
 from nvr_plugin.detectors.settings import Backend
@@ -23,7 +24,7 @@ class StillDetector:
     """Holds no state, so threads may share one."""
 
     def __init__(self, model: Path | None = None, backend: Backend = "onnxruntime") -> None:
-        self._model = GridModel(model, backend)
+        self._model = GridModel(model or SHIPPED["perspective"], backend)
         cv2.setNumThreads(1)  # as for every detector
 
     def detect(self, image: Picture, min_score: float = 0.5) -> People:

@@ -12,7 +12,8 @@ from nvr_plugin.errors import InputError
 from nvr_plugin.vision.background import Background
 from nvr_plugin.vision.boxes import Box, Sighting, merge, shared_area
 from nvr_plugin.vision.frames import Size
-from nvr_plugin.vision.regions import Reach, Region
+from nvr_plugin.vision.reach import Reach
+from nvr_plugin.vision.regions import Region
 from nvr_plugin.vision.scene import Scene
 from nvr_plugin.vision.tracks import Track
 

@@ -62,10 +62,11 @@ def test_a_confirmed_person_survives_a_change_of_size():
     camera = Camera()
     camera.hold(2)
     camera.follow(walk(100, 300, 220, 120, 3))
-    before = camera.hold(2, PERSON)[-1]
+    camera.hold(2, PERSON)
     after = camera.detector.detect(cv2.resize(camera.frame(PERSON), (1280, 720)), 9)
     assert after.confirmed.tolist() == [True]
-    assert after.xyxy == pytest.approx(2 * before.xyxy, abs=12)
+    doubled = Figure(PERSON.pose, 2 * PERSON.x, 2 * PERSON.y, 2 * PERSON.size_px)
+    assert doubled.index_in(after, min_iou=0.7) == 0
 
 
 def test_the_caller_may_reuse_its_frame_buffer():
@@ -126,7 +127,7 @@ def test_a_still_picture_is_searched_at_every_size():
     ],
 )
 def test_a_damaged_model_is_named(tmp_path, name, damage, cause):
-    model = shutil.copytree(SHIPPED, tmp_path / "model")
+    model = shutil.copytree(SHIPPED["perspective"], tmp_path / "model")
     (model / name).write_bytes(damage((model / name).read_bytes()))
     with pytest.raises(InputError, match=f"{name}.*{cause}"):
         open_detector(model=model)
@@ -135,11 +136,11 @@ def test_a_damaged_model_is_named(tmp_path, name, damage, cause):
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"model": SHIPPED / "judge.onnx"}, "is a folder"),
+        ({"model": SHIPPED["perspective"] / "judge.onnx"}, "is a folder"),
         ({"detector": "gird"}, "not a detector"),
         ({"min_score": 50}, "min_score"),
         ({"lense": "fisheye"}, "lense"),
-        ({"profile": SHIPPED / "model.json"}, "damaged"),
+        ({"profile": SHIPPED["perspective"] / "model.json"}, "damaged"),
     ],
 )
 def test_a_bad_setting_is_named(settings, cause):
@@ -148,4 +149,4 @@ def test_a_bad_setting_is_named(settings, cause):
 
 
 def test_the_shipped_weights_are_under_3_mb():
-    assert 1e5 < sum(path.stat().st_size for path in SHIPPED.iterdir()) < 3e6
+    assert 1e5 < sum(path.stat().st_size for path in SHIPPED["perspective"].iterdir()) < 3e6

@@ -46,7 +46,7 @@ def interrupting(function, calls):
 @pytest.fixture(scope="module")
 def timid(tmp_path_factory):
     """The shipped model with a judge that doubts everyone."""
-    folder = shutil.copytree(SHIPPED, tmp_path_factory.mktemp("timid") / "model")
+    folder = shutil.copytree(SHIPPED["perspective"], tmp_path_factory.mktemp("timid") / "model")
     manifest = json.loads((folder / MANIFEST).read_text())
     for path in folder.glob("judge*.onnx"):
         model = onnx.load(path)

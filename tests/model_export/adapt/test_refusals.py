@@ -103,7 +103,7 @@ def test_a_fixed_camera_is_not_taken_for_a_moving_one(tmp_path, scene):
 @pytest.mark.parametrize("name", ["missing.onnx", "text.onnx", "finder.onnx", "folder"])
 def test_a_teacher_that_cannot_be_loaded(refusal, walking, tmp_path, name):
     (tmp_path / "text.onnx").write_text("not a model")
-    (tmp_path / "finder.onnx").write_bytes((SHIPPED / "finder.onnx").read_bytes())
+    (tmp_path / "finder.onnx").write_bytes((SHIPPED["perspective"] / "finder.onnx").read_bytes())
     (tmp_path / "folder").mkdir()
     message = refusal(walking, "--teacher", tmp_path / name)
     assert "cannot load the teacher" in message or "needs the `teacher` extra" in message

@@ -45,7 +45,7 @@ def test_people_under_a_fisheye_are_taught_upright():
 
 
 def test_the_guard_pulls_a_changed_model_back():
-    grid = read_model(SHIPPED)
+    grid = read_model(SHIPPED["perspective"])
     guard, stocks = (
         Guard(grid),
         tuning._stocks([lesson(yard(400, 400), Perspective(400), [PERSON])]),
@@ -63,7 +63,7 @@ def test_the_guard_pulls_a_changed_model_back():
     ("recalls", "raised"), [([0.8], 0), ([0.79, 0.8], 0.25), ([0.1] * 4, 0.75)]
 )
 def test_scores_are_raised_only_as_far_as_recall_needs(monkeypatch, recalls, raised):
-    grid, written, measured = read_model(SHIPPED), [], iter(recalls)
+    grid, written, measured = read_model(SHIPPED["perspective"]), [], iter(recalls)
     bias = grid.judge.head.bias.data
     monkeypatch.setattr(tuning, "write_model", lambda *_: written.append(float(bias[0])))
     monkeypatch.setattr(tuning, "fixed_recall", lambda _: {"small": next(measured)})

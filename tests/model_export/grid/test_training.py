@@ -71,8 +71,10 @@ def test_an_export_is_the_trained_network_and_opens_as_a_detector(model_export, 
 def test_pytorch_and_both_runtimes_give_the_same_boxes(name, backend, tolerance_px):
     grey = Camera().frame(Figure("standing-0", 300, 220, 50))[160:288, 208:400] - np.float32(128)
     planes = np.stack([grey, 0 * grey])[None]
-    logits, boxes = decode_cells(read_model(SHIPPED).finder(torch.from_numpy(planes)).detach())
-    cells = load_network(SHIPPED / f"{name}.onnx", backend)(planes)
+    logits, boxes = decode_cells(
+        read_model(SHIPPED["perspective"]).finder(torch.from_numpy(planes)).detach()
+    )
+    cells = load_network(SHIPPED["perspective"] / f"{name}.onnx", backend)(planes)
     best = logits.argmax()
     assert boxes[0, best].numpy() == pytest.approx((92, 60, 17, 50), abs=5)
     assert decode_cells(torch.from_numpy(cells))[1][0, best].numpy() == pytest.approx(
@@ -88,7 +90,7 @@ def test_the_losses_prefer_the_shipped_model_and_true_labels(stock):
         with torch.no_grad():
             return sum(losses(grid, planes, rows).values())
 
-    shipped = read_model(SHIPPED)
+    shipped = read_model(SHIPPED["perspective"])
     assert total(shipped, rows) < 0.7 * total(Grid(), rows)
     assert total(shipped, rows) < 0.7 * total(shipped, rows.flip(0))
 

@@ -1,0 +1,26 @@
+"""Training `grid` for a fisheye: people from above, many at rest, in tiles that are tilted."""
+
+from functools import partial
+from pathlib import Path
+
+from model_export.grid import trainer
+from model_export.synthesis.scenes import Mix, Scenes
+from model_export.synthesis.staging import Casting
+from model_export.training import Run
+from nvr_plugin.vision.lens import TILT_RADIANS
+
+_PERSON_PX = (24, 120)
+_MIX = Mix(
+    clips=0.26,
+    stills=0.26,
+    staged=0.32,
+    nobody=0.16,
+    without_background=0.25,
+    casting=Casting(cutouts=0.9, turned_places=0.5),
+)
+
+export = trainer.export
+
+
+def train(corpus: Path, run: Run) -> None:
+    trainer.train(corpus, run, partial(Scenes, person_px=_PERSON_PX, mix=_MIX), TILT_RADIANS)
