@@ -177,10 +177,7 @@ class Background:
 
     def _place(self, box: Box) -> tuple[slice, slice]:
         left, top, right, bottom = box.corners()
-        return (
-            slice(max(0, int(top * self._down)), max(0, math.ceil(bottom * self._down))),
-            slice(max(0, int(left * self._across)), max(0, math.ceil(right * self._across))),
-        )
+        return _span(top, bottom, self._down), _span(left, right, self._across)
 
     def _share(self, mask: Picture, box: Box) -> float:
         part = mask[self._place(box)]
@@ -191,6 +188,10 @@ class Background:
         return Box(
             (left + width / 2) / across, (top + height / 2) / down, width / across, height / down
         )
+
+
+def _span(start: float, end: float, zoom: float) -> slice:
+    return slice(int(start * zoom) if start > 0 else 0, math.ceil(end * zoom) if end > 0 else 0)
 
 
 def _dimness(picture: Picture) -> float:

@@ -27,7 +27,7 @@ class Box(NamedTuple):
     @property
     def size(self) -> float:
         """The longer side, so that someone lying is as large as when standing."""
-        return max(self.width, self.height)
+        return self.width if self.width > self.height else self.height  # `max` takes twice as long
 
     @property
     def area(self) -> float:
@@ -43,6 +43,8 @@ class Box(NamedTuple):
 
     def point(self, right: float, down: float) -> tuple[float, float]:
         """The frame position of an offset from the centre, along the box's own axes."""
+        if not self.angle:
+            return self.x + right, self.y + down
         cos, sin = math.cos(self.angle), math.sin(self.angle)
         return self.x + right * cos - down * sin, self.y + right * sin + down * cos
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
-from nvr_plugin.vision.boxes import Box
+from nvr_plugin.vision.boxes import Box, is_covered
 from nvr_plugin.vision.frames import Size, smallest_person_px
 from nvr_plugin.vision.lens import Lens
 from nvr_plugin.vision.reach import Reach
@@ -71,6 +71,7 @@ class RegionPlanner:
             tile
             for region in self._wanted(people, blobs)
             for tile in _tiles(region, self._lens, self._reach)
+            if not any(_shows(swept, tile) for swept in regions)
         ]
         return regions + self._affordable(waiting, budget)
 
@@ -160,6 +161,11 @@ class RegionPlanner:
         return self._rungs[-1].typical
 
 
+def _shows(swept: Region, tile: Region) -> bool:
+    is_alike = swept.scale == tile.scale and swept.window.angle == tile.window.angle
+    return is_alike and is_covered(tile.window, [swept.window], 0.9)
+
+
 def _neighbour_size(blob: Box, people: Sequence[Box]) -> float:
     """A scrap of movement beside someone is their shadow, or a limb, or someone of like size."""
     near = (each.size for each in people if math.dist(each[:2], blob[:2]) < each.size)
@@ -185,6 +191,9 @@ def _tiles(region: Region, lens: Lens, reach: Reach) -> Iterator[Region]:
     side, person = reach.tile_px / scale, reach.person_px / scale
     overlap = min(side / 2, person)
     for view in lens.upright_views(window, person):
+        if view.size <= side:
+            yield Region(view, scale)
+            continue
         for down, height in _cuts(view.height, side, overlap):
             for right, width in _cuts(view.width, side, overlap):
                 yield Region(Box(*view.point(right, down), width, height, view.angle), scale)
