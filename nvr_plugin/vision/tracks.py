@@ -196,9 +196,12 @@ def _match(tracks: list[Track], sightings: list[Sighting], now: float) -> dict[T
             is_near = distance <= stride and 0.7 < box.size / expected.size < 1.4
             if overlap > 0.3 or (is_near and score >= PERSON_SCORE):
                 fit = overlap + 0.2 * max(0, 1 - distance / stride)
-                options.append((fit * (0.5 + score) * (1 + track.confirmed / 2), index, track))
+                # First of all, or a box round half of someone could strand their track.
+                is_owed = track.confirmed and score >= PERSON_SCORE and overlap > 0.3
+                worth = fit * (0.5 + score) * (1 + track.confirmed / 2)
+                options.append(((is_owed, worth), index, track))
     pairs: dict[Track, int] = {}
-    for _, index, track in sorted(options, key=lambda option: -option[0]):
+    for _, index, track in sorted(options, key=lambda option: option[0], reverse=True):
         if track not in pairs and index not in pairs.values():
             pairs[track] = index
     return pairs
