@@ -113,7 +113,8 @@ class Fisheye:
                 return None
         least, most = points.reshape(-1, 2).min(axis=0), points.reshape(-1, 2).max(axis=0)
         centre = Box(self.x, self.y, 0, 0, angle).point(*((least + most) / 2).tolist())
-        return Box(*centre, *(most - least).tolist(), angle)
+        width, height = (most - least).tolist()
+        return Box(*centre, width, height, angle)
 
 
 def find_circle(small: Picture, size: Size) -> Fisheye:

@@ -94,7 +94,8 @@ class Tracker:
         travelled = []
         for track in self.tracks:
             sighting = sightings[pairs[track]] if track in pairs else None
-            if sighting is None and track not in looked:
+            # A scan for something else may cut through a settled person, and see half of them.
+            if track not in looked and (sighting is None or track.settled):
                 continue
             if _is_as_it_was(track, sighting, background):
                 track.seen_at = track.looked_at = now
@@ -189,7 +190,7 @@ def _match(tracks: list[Track], sightings: list[Sighting], now: float) -> dict[T
         stride = expected.size * (0.7 if track.stirring else 0.3)
         for index, (box, score) in enumerate(sightings):
             distance = math.hypot(box.x - expected.x, box.y - expected.y)
-            if distance > 0.7 * expected.size:
+            if distance > 0.7 * expected.size and distance > 0.7 * box.size:
                 continue
             # Overlap counts beyond a stride too: a box may grow from the head to the whole body.
             overlap = iou(expected, box)
@@ -222,11 +223,12 @@ def _follow(track: Track, sighting: Sighting, now: float, background: Background
     blend = -math.expm1(-seconds / _EVIDENCE_SECONDS)
     if track.settled:  # looks at the same pixels differ only by noise, so average them
         blend = min(blend, _SETTLED_BLEND)
-    step = (box.x - track.box.x) / seconds, (box.y - track.box.y) / seconds
-    track.speed = (
-        track.speed[0] + blend * (step[0] - track.speed[0]),
-        track.speed[1] + blend * (step[1] - track.speed[1]),
-    )
+    if _is_like_in_size(box, track.box):  # from the torso to the whole body is no step
+        step = (box.x - track.box.x) / seconds, (box.y - track.box.y) / seconds
+        track.speed = (
+            track.speed[0] + blend * (step[0] - track.speed[0]),
+            track.speed[1] + blend * (step[1] - track.speed[1]),
+        )
     track.score += blend * (score - track.score)
     in_doubt = track.confirmed and track.score < PERSON_SCORE
     track.settled = not (track.stirring or in_doubt) and iou(box, track.box) > _SETTLED_IOU
@@ -255,8 +257,12 @@ def _completes_stretch(track: Track) -> bool:
     """Whether a clear person has really moved since `origin`."""
     if track.evidence < _EVIDENCE_TO_CONFIRM or not track.stirring:
         return False
-    regrown = not 0.75 < track.box.size / track.origin.size < 1 / 0.75
+    regrown = not _is_like_in_size(track.box, track.origin)
     return regrown or _travel(track) >= (0.7 if track.confirmed else 0.1)
+
+
+def _is_like_in_size(box: Box, other: Box) -> bool:
+    return 0.75 < box.size / other.size < 1 / 0.75
 
 
 def _travel(track: Track) -> float:

@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,8 +8,8 @@ from hypothesis import strategies as st
 from nvr_plugin.detectors.grid.model import REACH
 from nvr_plugin.vision.boxes import Box, shared_area
 from nvr_plugin.vision.frames import smallest_person_px
-from nvr_plugin.vision.lens import Fisheye, Perspective
-from nvr_plugin.vision.regions import RegionPlanner
+from nvr_plugin.vision.lens import TILT_RADIANS, Fisheye, Perspective
+from nvr_plugin.vision.regions import RegionPlanner, full_sweep
 from nvr_plugin.vision.scale_map import ScaleMap
 
 shares = st.floats(0, 1)
@@ -72,3 +74,40 @@ def test_a_learned_map_prunes_scales_but_never_coarsens_those_of_small_people():
     assert {band.typical for band in learned.bands} < {band.typical for band in cold.bands}
     person = [Box(200, 100, 12, 32)]
     assert learned.plan(person, [], 0)[-1] == cold.plan(person, [], 0)[-1]
+
+
+def test_a_fisheyes_sweep_shows_everyone_nearly_upright_and_whole():
+    lens = Fisheye(500, 480, 520)  # cropped above and below
+    tiles = full_sweep((1000, 900), lens, REACH)
+
+    @given(st.floats(-math.pi, math.pi), st.floats(70, 400))
+    def check(angle, radius):
+        person = Box(*Box(500, 480, 0, 0, angle).point(0, -radius), 30, 90, angle)
+        assert any(
+            REACH.finds(person.size * scale)
+            and abs(math.remainder(window.angle - angle, math.tau)) <= TILT_RADIANS + 1e-3
+            and shared_area(window, person) > 0.9 * person.area
+            for window, scale in tiles
+        )
+
+    check()
+
+
+def test_no_region_starves_when_each_takes_most_of_the_budget():
+    planner = RegionPlanner((1920, 1080), Perspective(1080), REACH, ScaleMap())
+    for _ in range(20):
+        planner.plan([], [], 0)
+    people = [Box(x, y, 30, 100) for x in range(50, 1900, 60) for y in range(100, 1000, 110)]
+    frames = [planner.plan(people, [], 0) for _ in range(12)]
+    assert all(sum(each.cost_px for each in frame) <= REACH.budget_px for frame in frames)
+    regions = [each for frame in frames for each in frame]
+    assert all(is_scanned(each.x, each.y, each.size, regions) for each in people)
+
+
+def test_a_scrap_of_movement_beside_someone_adds_no_finer_scan():
+    planner = RegionPlanner((640, 480), Perspective(480), REACH, ScaleMap())
+    for _ in range(20):
+        planner.plan([], [], 0)
+    person = [Box(150, 300, 80, 240)]
+    assert planner.plan(person, [Box(210, 400, 10, 25)], 0) == planner.plan(person, [], 0)
+    assert len(planner.plan(person, [Box(500, 100, 10, 25)], 0)) > 1

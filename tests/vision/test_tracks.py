@@ -13,14 +13,16 @@ class Room:
         self.tracker, self.now = Tracker(), 0.0
         self._background = Background(np.full((144, 192), 200, np.uint8), (192, 144), 0, None)
 
-    def step(self, body, score, seen=None):
+    def step(self, body, score, seen=None, also=()):
         self.now += 0.2
         frame = np.full((144, 192), 200, np.uint8)
-        left, top, right, bottom = map(round, body.corners())
-        frame[top:bottom, left:right] = 40
+        for box in body, *(each.box for each in also):
+            left, top, right, bottom = map(round, box.corners())
+            frame[top:bottom, left:right] = 40
         self._background.observe(frame, self.now, [body])
         due = self.tracker.due(self.now, self._background)
-        self.tracker.update([Sighting(seen or body, score)], due, self.now, self._background)
+        sightings = [Sighting(seen or body, score), *also]
+        self.tracker.update(sightings, due, self.now, self._background)
         return [(track.id, track.confirmed) for track in self.tracker.tracks]
 
 
@@ -41,3 +43,25 @@ def test_a_box_that_grows_from_the_torso_to_the_whole_body_keeps_its_track():
         room.step(body, 0.98)
     room.step(body, 0.9, seen=Box(body.x, 49, 24, 54))
     assert room.step(body, 0.98) == [(1, True)]
+
+
+def test_half_a_box_beside_the_whole_one_does_not_strand_a_confirmed_track():
+    room = Room()
+    for x in range(30, 100, 6):
+        body = Box(x, 72, 30, 100)
+        room.step(body, 0.98)
+    torso = Box(body.x, 47, 34, 50)
+    room.step(body, 0.9, seen=torso)
+    assert room.step(body, 0.98, also=[Sighting(torso, 0.25)])[0] == (1, True)
+    assert room.tracker.tracks[0].box == body
+
+
+@pytest.mark.parametrize(("front_x", "is_kept"), [(146, True), (200, False)])
+def test_someone_who_walks_behind_another_is_still_reported(front_x, is_kept):
+    room = Room()
+    for step in range(10):
+        behind, front = Box(30 + 6 * step, 72, 20, 60), Box(front_x - 6 * step, 72, 50, 120)
+        room.step(behind, 0.98, also=[Sighting(front, 0.98)])
+    behind = behind._replace(x=behind.x + 6)
+    room.step(behind, 0.98, seen=front._replace(x=front.x - 6))
+    assert (room.tracker.tracks[0].score > 0.5) == is_kept
