@@ -92,24 +92,27 @@ class RegionPlanner:
 
         Part of the budget then goes round in turns, so that no region starves.
         """
-        share = budget / (sum(region.cost_px for region in waiting) + 1)
+        overhead_px = self._reach.overhead_px / 2
+        for_pixels = budget - overhead_px * len(waiting)
+        share = for_pixels / (sum(region.cost_px for region in waiting) + 1)
         if share >= 1:
             return waiting
         if self._reach.ladder:
             zoom = max(math.sqrt(max(share, 0)), _LEAST_ZOOM)
             waiting = [Region(window, scale * zoom) for window, scale in waiting]
+        costs = {region: region.cost_px + overhead_px for region in waiting}
         chosen: list[Region] = []
         for_urgent = budget * (1 - _TURNS_SHARE)
         for _ in waiting:
             region = waiting[self._turn % len(waiting)]
-            if chosen and budget - region.cost_px < for_urgent:
+            if chosen and budget - costs[region] < for_urgent:
                 break
             chosen.append(region)
-            self._turn, budget = self._turn + 1, budget - region.cost_px
-        for region in waiting:
-            if region.cost_px <= budget and region not in chosen:
+            self._turn, budget = self._turn + 1, budget - costs[region]
+        for region, cost in costs.items():
+            if cost <= budget and region not in chosen:
                 chosen.append(region)
-                budget -= region.cost_px
+                budget -= cost
         return chosen
 
     def _wanted(self, people: Sequence[Box], blobs: Sequence[Box]) -> list[Region]:
