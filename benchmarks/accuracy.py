@@ -31,6 +31,7 @@ from nvr_plugin.vision.frames import Picture
 
 MADE_SCENES = {"quiet": (scenes.quiet, (640, 360)), "storm": (scenes.stormy, (1280, 720))}
 MADE_SECONDS = 120  # from a cold start, and long enough for several sweeps
+_COSTS = {"people": "people", "quiet": "quiet 640x360", "storm": "storm 720p", "ceiling": "ceiling"}
 _PEER_FRAMES = 100  # a peer has no state, so each frame costs it the same
 
 
@@ -78,11 +79,13 @@ def _summary(results: dict[str, Any]) -> Iterator[list[object]]:
     accuracy = [("people", "ap50"), ("people", "f1"), ("empty", "fppi"), ("ceiling", "ap50")]
     for name, result in results.items():
         groups, reference = result["groups"], results[REFERENCE]["groups"]
-        costs = [(groups[g]["cpu_ms"], reference[g]["cpu_ms"]) for g in ("people", *MADE_SCENES)]
+        costs = [
+            (groups.get(g, {}).get("cpu_ms"), reference.get(g, {}).get("cpu_ms")) for g in _COSTS
+        ]
         yield [
             name,
             *(groups.get(group, {}).get(figure) for group, figure in accuracy),
-            *(f"{cost:.2f} ({share_of(cost, peer)})" for cost, peer in costs),
+            *(cost and f"{cost:.2f} ({share_of(cost, peer)})" for cost, peer in costs),
         ]
 
 
@@ -123,7 +126,7 @@ def main(
     results = measure(folder, factories)
     click.echo(f"One thread of {processor()}. CPU is ms a frame, and its share of {REFERENCE}'s.")
     accuracy = ["People AP50", "People F1", "Empty FPPI", "Ceiling AP50"]
-    costs = ["CPU, people", "CPU, quiet 640x360", "CPU, storm 720p"]
+    costs = [f"CPU, {each}" for each in _COSTS.values()]
     print_table(["Detector", *accuracy, *costs], _summary(results))
     print_table(["Scene", "Figure", *results], _by_scene(results))
     if json_path:

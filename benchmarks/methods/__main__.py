@@ -23,14 +23,14 @@ _TABLES = {
 @click.command()
 @click.argument("footage", type=_FOLDER)
 @click.option("--ceiling", required=True, type=_FOLDER, help="Holds the three rendered tests.")
-@click.option("--rgb-only", required=True, type=FILE, help="Path of rgb-only.onnx.")
+@click.option("--rgb-only", type=FILE, help="Path of rgb-only.onnx, for its rows.")
 @click.option("--yolo11n", required=True, type=FILE, help="Path of its int8 .tflite file.")
 @click.option("--only", multiple=True, type=click.Choice(list(_TABLES)), help="Tables to measure.")
 @click.option("--page", type=FILE, help="Replace the tables between this page's markers.")
 def main(
     footage: Path,
     ceiling: Path,
-    rgb_only: Path,
+    rgb_only: Path | None,
     yolo11n: Path,
     only: tuple[str, ...],
     page: Path | None,

@@ -28,7 +28,7 @@ _REPEATS = 15  # of a clip so short that one pass cannot time it
 class Inputs:
     footage: Path
     ceiling: Path
-    rgb_only: Path
+    rgb_only: Path | None
     reference: Peer
     scratch: Path
 
@@ -149,7 +149,8 @@ def _networks(inputs: Inputs) -> dict[str, DetectorFactory]:
         return rivals.RgbOnlyDetector(DetectorSettings.model_validate(settings))
 
     names = "motion", "unified-5", "unified-4", "grid"
-    return {"RGB only": rgb_only} | {f"`{name}`": _factory(name) for name in names}
+    ours = {f"`{name}`": _factory(name) for name in names}
+    return {"RGB only": rgb_only, **ours} if inputs.rgb_only else ours
 
 
 def _score(clips: Sequence[Clip], factories: dict[str, DetectorFactory]) -> dict[str, Report]:

@@ -97,7 +97,7 @@ def cutouts(folder: Path, wheel: Path, view: str, count: int, size: int, seed: i
     help="Picks the rooms; --seed picks the people.",
 )
 @click.option("--one-room", is_flag=True, help="Film every clip in the first room.")
-@click.option("--empty-start", is_flag=True, help="Walkers all enter after the first second.")
+@click.option("--empty-start", is_flag=True, help="Nobody is there in the first second.")
 @seed_option
 def clips(
     folder: Path,

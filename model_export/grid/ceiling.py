@@ -11,12 +11,12 @@ from nvr_plugin.vision.lens import TILT_RADIANS
 
 _PERSON_PX = (24, 120)
 _MIX = Mix(
-    clips=0.26,
-    stills=0.26,
-    staged=0.32,
-    nobody=0.16,
+    clips=0.24,
+    stills=0.18,
+    staged=0.3,
+    nobody=0.28,
     without_background=0.25,
-    casting=Casting(cutouts=0.9, turned_places=0.5),
+    casting=Casting(cutouts=0.9, turned=0.5),
 )
 
 export = trainer.export

@@ -31,16 +31,16 @@ def train(
 ) -> None:
     stock = Stock(read_corpus(corpus))
     run.folder.mkdir(parents=True, exist_ok=True)
-    samples = batch_of(new_scenes(stock, run.seed), 64)
+    planes, rows = batch_of(new_scenes(stock, run.seed), 64)
     with replacing(run.folder / _SAMPLES) as draft, draft.open("wb") as file:
-        np.save(file, samples[0])
+        np.save(file, planes)
     torch.manual_seed(run.seed)
     grid, rate = Grid(), _LEARNING_RATE
     if run.start and (run.start / MANIFEST).exists():
         from model_export.grid.exporter import read_model
 
         grid, rate, run = read_model(run.start), _TUNING_RATE, replace(run, start=None)
-        unfold(grid, lambda: losses(grid, *map(torch.from_numpy, samples)))
+        unfold(grid, lambda: losses(grid, torch.from_numpy(planes), torch.from_numpy(rows)))
     size, echoes = (384, 2) if best_device().type == "cuda" else (24, 0)
     batches = partial(_batches, partial(new_scenes, stock), size)
     fit(grid, partial(_varied_losses, grid, tilt_radians), batches, run, rate, echoes)

@@ -15,4 +15,5 @@ sets:
   ccp: {folder: "${DATA}/ccp/cutouts"}
   bodies: {folder: "${DATA}/bodies/side"}
   overhead: {folder: "${DATA}/bodies/overhead"}
+  floor: {folder: "${DATA}/bodies/floor"}
   ceiling: {folder: "${DATA}/ceiling/train"}

@@ -16,6 +16,8 @@ _STEP_SECONDS = 0.05
 _TURN_SECONDS = 0.25
 _FULL_STRIDE_M_PER_SECOND = 0.8
 _BODY_RADIUS_M = 0.35
+_BELOW_FLOOR_M = -3.0
+_EMPTY_SECONDS = 1.0
 _FIDGETING_JOINTS = ("turn", "nod", "elbow", "twist")
 
 
@@ -54,6 +56,7 @@ class Rester:
     poses: tuple[Pose, Pose]
     place: np.ndarray
     heading_degrees: float
+    from_seconds: float = 0.0
 
     def mesh_at(self, seconds: float) -> Mesh:
         start, end = self.poses
@@ -61,9 +64,8 @@ class Rester:
         drift = {
             joint: start[joint] + (end[joint] - start[joint]) * share for joint in _FIDGETING_JOINTS
         }
-        return apply_pose(self.figure, start | drift).placed(
-            on_floor(self.place), self.heading_degrees
-        )
+        place = on_floor(self.place, 0 if seconds >= self.from_seconds else _BELOW_FLOOR_M)
+        return apply_pose(self.figure, start | drift).placed(place, self.heading_degrees)
 
 
 def places_along(route: np.ndarray, times: np.ndarray) -> np.ndarray:
@@ -97,9 +99,8 @@ def random_cast(
             place, heading = _free_place(room, footprints, rng, 0.8), rng.uniform(0, 360)
             footprints = np.r_[footprints, [np.r_[place - 0.5, place + 0.5]]]
         figure = dress(library.random_body(rng), rng, with_bags=False)
-        cast.append(
-            Rester(figure, (random_pose(name, rng), random_pose(name, rng)), place, heading)
-        )
+        poses = random_pose(name, rng), random_pose(name, rng)
+        cast.append(Rester(figure, poses, place, heading, _EMPTY_SECONDS * empty_start))
     routes: list[np.ndarray] = []
     for _ in range(walking):
         candidates = [_random_route(room, footprints, rng, seconds, empty_start) for _ in range(12)]
@@ -140,7 +141,7 @@ def _random_route(
     else:
         outside, wait = (
             room.door - (0, 0.7),
-            rng.uniform(0.1, seconds / 4) + (1 if empty_start else 0),
+            rng.uniform(0.1, seconds / 4) + _EMPTY_SECONDS * empty_start,
         )
         route = [
             np.r_[0, outside],

@@ -22,7 +22,7 @@ class Casting:
     """Shares that a view from above raises."""
 
     cutouts: float = 0.0  # of people taken from the ready cut-outs, however small they are
-    turned_places: float = 0.0  # a floor has no way up
+    turned: float = 0.0  # of places and things, since a floor has no way up
 
 
 class Stage:
@@ -37,7 +37,7 @@ class Stage:
             return Canvas(plain, plain.copy())
         sample = self._stock.places.draw(dice)
         window = window_inside(sample, dice, size)
-        if dice.chance(self._casting.turned_places):
+        if dice.chance(self._casting.turned):
             window = window._replace(angle=dice.uniform(-math.pi, math.pi))
         canvas = view(sample, window, size)
         canvas.boxes = []
@@ -109,7 +109,8 @@ class Stage:
 
     def _thing(self, size_px: float) -> Cutout:
         dice, kind = self._dice, self._dice.random()
-        degrees = dice.gauss(0, 8) if dice.chance(0.7) else dice.uniform(-180, 180)
+        is_upright = dice.chance(0.7 * (1 - self._casting.turned))
+        degrees = dice.gauss(0, 8) if is_upright else dice.uniform(-180, 180)
         if kind < 0.55 and self._stock.movers:
             cutout = self._stock.movers.draw(dice)
         else:

@@ -1,5 +1,8 @@
 """`grid`: the finder scans where the gate and the scale map point, and the judge decides."""
 
+from dataclasses import replace
+from typing import NamedTuple
+
 from nvr_plugin.detectors.base import Look
 from nvr_plugin.detectors.grid.evidence import (
     LEAST_FINDER_LOGIT,
@@ -12,22 +15,36 @@ from nvr_plugin.detectors.scanning import ScanningDetector
 from nvr_plugin.detectors.settings import DetectorSettings
 from nvr_plugin.vision.background import Background
 from nvr_plugin.vision.boxes import Box, Sighting, best_overlap, is_covered
+from nvr_plugin.vision.lens import LensName
+from nvr_plugin.vision.reach import Reach
 from nvr_plugin.vision.scene import Scene
 from nvr_plugin.vision.tracks import FOLLOW_SCORE, PERSON_SCORE, PRESENT_SHARE, Track
 
 _MAX_PROPOSALS = 100
-_JUDGED = (8, 64)  # the cap on proposals a frame, which rises with the number of people
-_JUDGED_A_PERSON = 1.25
-_LEAST_STILL_LOGIT = -0.4  # of a proposal with no foreground, such as a post
+_JUDGED_A_PERSON, _MAX_JUDGED = 1.25, 64
+_STILL_MARGIN = 0.5  # what more is asked of a proposal with no foreground, such as a post
 _FOUND_IOU = 0.35
 _BEHIND_SHARE = 0.6
 _PLAIN_SCORE, _PLAIN_LOGIT, _PLAIN_IOU = 0.9, 0.3, 0.6
 
 
-class GridDetector(ScanningDetector):
-    reach = REACH
+class _Effort(NamedTuple):
+    reach: Reach
+    least_judged: int  # the cap on proposals a frame, which rises with the number of people
+    least_logit: float  # of a proposal
+    odds: float  # added to those of every sighting
 
+
+_EFFORTS: dict[LensName, _Effort] = {
+    "perspective": _Effort(REACH, 8, LEAST_FINDER_LOGIT, 0.0),
+    # Wedges overlap, and from above the networks are less sure, so more is left to the judge.
+    "fisheye": _Effort(replace(REACH, budget_px=192_000), 16, -1.4, 0.5),
+}
+
+
+class GridDetector(ScanningDetector):
     def __init__(self, settings: DetectorSettings) -> None:
+        self.reach, self._least_judged, self._least_logit, self._odds = _EFFORTS[settings.lens]
         self._model = GridModel(settings.model or SHIPPED[settings.lens], settings.backend)
         super().__init__(settings)
 
@@ -36,15 +53,15 @@ class GridDetector(ScanningDetector):
         regions = self._plan(scene, background, [*expected.values()])
         proposals = [
             proposal
-            for proposal in self._model.propose(scene, regions)[:_MAX_PROPOSALS]
-            if proposal.score > _LEAST_STILL_LOGIT
+            for proposal in self._model.propose(scene, regions, self._least_logit)[:_MAX_PROPOSALS]
+            if proposal.score > self._least_logit + _STILL_MARGIN
             or background.is_young
             or background.foreground_share(proposal.box) > PRESENT_SHARE
         ]
         confirmed = [box for track, box in expected.items() if track.confirmed]
         followed = [box for track, box in expected.items() if track.score > FOLLOW_SCORE]
         weighed = [
-            Sighting(box, odds_in_place(odds, box, background, followed, confirmed))
+            Sighting(box, odds_in_place(odds + self._odds, box, background, followed, confirmed))
             for box, odds in self._weigh(scene, proposals, expected)
         ]
         return Look(one_a_person(weighed), due, regions)
@@ -56,12 +73,13 @@ class GridDetector(ScanningDetector):
         plain = [
             box for track, box in expected.items() if track.confirmed and track.score > _PLAIN_SCORE
         ]
-        known, doubtful = [], _lost(expected, proposals)
+        known: list[Sighting] = []
+        doubtful = _lost(expected, proposals)
         for each in proposals:
             is_known = each.score > _PLAIN_LOGIT and best_overlap(each.box, plain) > _PLAIN_IOU
             (known if is_known else doubtful).append(each)
         people = sum(track.score >= PERSON_SCORE for track in expected)
-        cap = min(max(round(_JUDGED_A_PERSON * people), _JUDGED[0]), _JUDGED[1])
+        cap = min(max(round(_JUDGED_A_PERSON * people), self._least_judged), _MAX_JUDGED)
         return self._model.weigh(scene, doubtful, cap) + unjudged(scene, known)
 
 

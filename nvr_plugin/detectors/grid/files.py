@@ -12,7 +12,7 @@ from nvr_plugin.vision.lens import LensName
 
 SHIPPED: dict[LensName, Path] = {
     "perspective": SHIPPED_MODELS / "grid",
-    "fisheye": SHIPPED_MODELS / "grid",
+    "fisheye": SHIPPED_MODELS / "grid-ceiling",
 }
 MANIFEST = "model.json"
 

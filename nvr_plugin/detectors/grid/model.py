@@ -34,7 +34,7 @@ from nvr_plugin.vision.scene import Scene
 REACH = Reach(
     person_px=52,
     spread=3,
-    budget_px=80_000,
+    budget_px=96_000,
     tile_px=320,
     margin_px=11,
     overhead_px=8000,
@@ -54,9 +54,11 @@ class GridModel:
         self._finder = load_network(checked_file(folder, "finder", int8), backend)
         self._judge = load_network(checked_file(folder, "judge", int8), backend)
 
-    def propose(self, scene: Scene, regions: Sequence[Region]) -> list[Sighting]:
+    def propose(
+        self, scene: Scene, regions: Sequence[Region], least_logit: float = LEAST_FINDER_LOGIT
+    ) -> list[Sighting]:
         """What may be a person in the regions, best first, scored as the finder's logit."""
-        proposals = [each for region in regions for each in self._scan(scene, region)]
+        proposals = [each for region in regions for each in self._scan(scene, region, least_logit)]
         return merge(proposals, SAME_PROPOSAL_IOU)
 
     def weigh(self, scene: Scene, proposals: Sequence[Sighting], max_judged: int) -> list[Sighting]:
@@ -92,12 +94,12 @@ class GridModel:
             sightings.append(Sighting(box.clipped(scene.size), logit))
         return sightings
 
-    def _scan(self, scene: Scene, region: Region) -> list[Sighting]:
+    def _scan(self, scene: Scene, region: Region, least_logit: float) -> list[Sighting]:
         (x, y, width, height, angle), scale = region
         size = _whole_steps(width * scale), _whole_steps(height * scale)
         window = Box(x, y, size[0] / scale, size[1] / scale, angle)
         cells = self._finder(_planes(scene, [window], size))[0]
-        rows, columns = np.nonzero(cells[0] > LEAST_FINDER_LOGIT)
+        rows, columns = np.nonzero(cells[0] > least_logit)
         if not len(rows):
             return []
         rectangles, scores = [], []
@@ -108,14 +110,14 @@ class GridModel:
             left = (column + 0.5 + right) * CELL_PX - (size[0] + width) / 2
             top = (row + 0.5 + down) * CELL_PX - (size[1] + height) / 2
             rectangles.append((left, top, width, height))
-            scores.append(logit - LEAST_FINDER_LOGIT)  # OpenCV takes only positive ones
+            scores.append(logit - least_logit)  # OpenCV takes only positive ones
         proposals = []
         for index in cv2.dnn.NMSBoxes(rectangles, scores, 0, SAME_PROPOSAL_IOU):
             left, top, width, height = (value / scale for value in rectangles[index])
             x, y = window.point(left + width / 2, top + height / 2)
             if 0 < x < scene.size[0] and 0 < y < scene.size[1]:
                 box = Box(x, y, width, height, scene.lens.angle_at(x, y))
-                proposals.append(Sighting(box, scores[index] + LEAST_FINDER_LOGIT))
+                proposals.append(Sighting(box, scores[index] + least_logit))
         return proposals
 
 

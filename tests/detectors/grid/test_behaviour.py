@@ -183,3 +183,23 @@ def test_a_crowd_larger_than_the_judges_share_is_reported():
         ]
         people = camera.show(*crowd)
     assert sum(figure.is_in(people) for figure in crowd) >= 36
+
+
+@pytest.mark.parametrize(
+    ("pose", "x", "y", "degrees"),
+    [("overhead", 305, 295, 0), ("sitting", 440, 300, 90), ("lying", 300, 170, 180)],
+)
+def test_under_a_fisheye_people_below_it_seated_and_lying_are_found(pose, x, y, degrees):
+    camera = Camera((600, 600), lens="fisheye", circle={"x": 0.5, "y": 0.5, "radius": 0.5})
+    camera.hold(2)
+    figure = Figure(pose, x, y, 100, degrees)
+    assert all(map(figure.is_in, camera.hold(5, figure)[2:]))
+
+
+def test_a_dark_scene_is_brightened_but_not_what_lies_outside_it():
+    camera, seen = Camera(), []
+    camera.light, scan = 0.2, camera.detector._model._finder
+    camera.detector._model._finder = lambda planes: seen.append(planes[0, 0]) or scan(planes)
+    camera.hold(1)
+    assert np.median(seen[-1]) + 128 > 2 * np.median(camera.frame())
+    assert max((plane == 127).mean() for plane in seen) < 0.01

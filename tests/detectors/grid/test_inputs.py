@@ -148,5 +148,6 @@ def test_a_bad_setting_is_named(settings, cause):
         open_detector(**settings)
 
 
-def test_the_shipped_weights_are_under_3_mb():
-    assert 1e5 < sum(path.stat().st_size for path in SHIPPED["perspective"].iterdir()) < 3e6
+@pytest.mark.parametrize("lens", SHIPPED)
+def test_each_shipped_model_is_under_3_mb(lens):
+    assert 1e5 < sum(path.stat().st_size for path in SHIPPED[lens].iterdir()) < 3e6

@@ -31,6 +31,17 @@ def test_a_clip_brings_its_real_foreground(model_export, tmp_path):
     assert any(len(sample.of(Label.IGNORE)) for sample in samples)
 
 
+def test_an_unlabelled_ceiling_clip_is_cut_into_pieces_for_a_teacher(model_export, tmp_path):
+    clip = tmp_path / "clips" / "hall"
+    clip.mkdir(parents=True)
+    shutil.copy(CLIP, clip / "video.mp4")
+    (clip / "clip.json").write_text(json.dumps({"fps": 5, "labels": "none", "lens": "top-down"}))
+    assert model_export("prepare", clip.parent, "-o", tmp_path / "corpus").exit_code == 0
+    samples = read_corpus(tmp_path / "corpus")["clips"]
+    assert {(each.picture.shape, each.trust) for each in samples} == {((224, 224), "good")}
+    assert all(len(each.of(Label.IGNORE)) for each in samples)
+
+
 def test_pixels_in_a_yolo_file_are_refused_by_name(model_export, data_sets, tmp_path):
     folder = shutil.copytree(data_sets / "yolo", tmp_path / "yolo")
     (folder / "labels/a.txt").write_text("0 160 100 26 80")

@@ -5,7 +5,8 @@ import torch
 from model_export.data.corpus import Label, read_corpus
 from model_export.grid.exporter import read_model
 from model_export.grid.losses import decode_cells, losses
-from model_export.grid.networks import Grid
+from model_export.grid.networks import Grid, unfold
+from model_export.grid.tilt import Tilt
 from model_export.grid.trainer import batch_of
 from model_export.synthesis.scenes import Mix, Scenes
 from model_export.synthesis.stock import Stock
@@ -105,3 +106,34 @@ def test_scenes_follow_their_seed_and_people_show_in_the_difference(stock):
             mask[top:bottom, left:right] = True
     strength = np.abs(first[0][:, 1] - 128.0)
     assert strength[inside].mean() > 1.5 * strength[~inside].mean()
+
+
+def test_a_model_gets_its_batch_norms_back_unchanged():
+    grid, planes = read_model(SHIPPED["perspective"]), torch.randn(4, 2, 64, 48) * 40
+    before = [each(planes).detach().numpy() for each in grid.children()]
+    unfold(grid, lambda: [each(planes) for each in grid.children()])
+    assert grid.state_dict().keys() == Grid().state_dict().keys()
+    for network, expected in zip(grid.eval().children(), before, strict=True):
+        assert network(planes).detach().numpy() == pytest.approx(expected, abs=0.01)
+
+
+def test_a_tilt_moves_boxes_with_the_picture():
+    torch.manual_seed(0)
+    planes, boxes = torch.zeros(8, 2, 96, 128), torch.tensor([[[90.0, 30, 4, 4]]] * 8)
+    planes[..., 28:32, 88:92] = 1
+    tilt = Tilt(planes, 0.5)
+    moved = tilt.moved(boxes)
+    assert moved[:, 0, :2].std(0).min() > 2
+    for plane, (x, y, _, _) in zip(tilt.planes, moved[:, 0].tolist(), strict=True):
+        assert plane[0, int(y), int(x)] > 0.9
+    assert tilt.moved_back(moved).numpy() == pytest.approx(boxes.numpy(), abs=1e-3)
+
+
+def test_the_ceiling_trainer_starts_from_a_model(model_export, run, tmp_path):
+    options = "--detector", "grid-ceiling", "--start", SHIPPED["fisheye"], "--workers", 0
+    result = model_export("train", run / "corpus", "-o", tmp_path, "--minutes", 0.001, *options)
+    assert result.exit_code == 0, result.output
+    grid = Grid()
+    load_weights(grid, tmp_path)
+    started = read_model(SHIPPED["fisheye"]).judge.head.weight.detach().numpy()
+    assert grid.judge.head.weight.detach().numpy() == pytest.approx(started, abs=0.002)
