@@ -119,8 +119,7 @@ class RegionPlanner:
         """One region for each person and each size that a blob may hide, likeliest first."""
         wishes = [(0.0, box, self._likeliest_size(box.size)) for box in people]
         for blob in sorted(blobs, key=lambda box: -box.area)[:_MAX_BLOBS]:
-            size = blob.size
-            sizes = self._sizes(blob)
+            size, sizes = blob.size, self._sizes(blob)
             if self._reach.ladder:
                 least = _neighbour_size(blob, people) / _NEIGHBOUR_OVER_SMALLEST
                 sizes = {each for each in sizes if each > least}
@@ -140,10 +139,11 @@ class RegionPlanner:
         return [Region(Box.from_corners(*area[:4]), area[4]) for area in areas]
 
     def _sizes(self, blob: Box) -> set[float]:
-        (start, end), size = self._lens.span(blob), blob.size
+        size = blob.size
         is_scrap = size < self._rungs[0].largest and blob.height < max(blob.width, self._speck_px)
         if self._reach.ladder and is_scrap:  # too unlike a person for the dearest scale
             return {self._rungs[1].typical}
+        start, end = self._lens.span(blob)
         sizes = {self._likeliest_size(size)}  # the map is a prior, never a filter
         for band in self.bands:
             if (

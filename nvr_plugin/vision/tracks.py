@@ -195,10 +195,11 @@ def _match(tracks: list[Track], sightings: list[Sighting], now: float) -> dict[T
             # Overlap counts beyond a stride too: a box may grow from the head to the whole body.
             overlap = iou(expected, box)
             is_near = distance <= stride and 0.7 < box.size / expected.size < 1.4
-            if overlap > 0.3 or (is_near and score >= PERSON_SCORE):
+            overlaps, is_clear = overlap > 0.3, score >= PERSON_SCORE
+            if overlaps or (is_near and is_clear):
                 fit = overlap + 0.2 * max(0, 1 - distance / stride)
                 # First of all, or a box round half of someone could strand their track.
-                is_owed = track.confirmed and score >= PERSON_SCORE and overlap > 0.3
+                is_owed = track.confirmed and is_clear and overlaps
                 worth = fit * (0.5 + score) * (1 + track.confirmed / 2)
                 options.append(((is_owed, worth), index, track))
     pairs: dict[Track, int] = {}

@@ -44,24 +44,26 @@ _EFFORTS: dict[LensName, _Effort] = {
 
 class GridDetector(ScanningDetector):
     def __init__(self, settings: DetectorSettings) -> None:
-        self.reach, self._least_judged, self._least_logit, self._odds = _EFFORTS[settings.lens]
+        self._effort = _EFFORTS[settings.lens]
+        self.reach = self._effort.reach
         self._model = GridModel(settings.model or SHIPPED[settings.lens], settings.backend)
         super().__init__(settings)
 
     def _look(self, scene: Scene, background: Background, due: list[Track]) -> Look:
         expected = {track: track.expected(self._now) for track in due}
         regions = self._plan(scene, background, [*expected.values()])
+        least_logit, bonus = self._effort.least_logit, self._effort.odds
         proposals = [
             proposal
-            for proposal in self._model.propose(scene, regions, self._least_logit)[:_MAX_PROPOSALS]
-            if proposal.score > self._least_logit + _STILL_MARGIN
+            for proposal in self._model.propose(scene, regions, least_logit)[:_MAX_PROPOSALS]
+            if proposal.score > least_logit + _STILL_MARGIN
             or background.is_young
             or background.foreground_share(proposal.box) > PRESENT_SHARE
         ]
         confirmed = [box for track, box in expected.items() if track.confirmed]
         followed = [box for track, box in expected.items() if track.score > FOLLOW_SCORE]
         weighed = [
-            Sighting(box, odds_in_place(odds + self._odds, box, background, followed, confirmed))
+            Sighting(box, odds_in_place(odds + bonus, box, background, followed, confirmed))
             for box, odds in self._weigh(scene, proposals, expected)
         ]
         return Look(one_a_person(weighed), due, regions)
@@ -79,7 +81,7 @@ class GridDetector(ScanningDetector):
             is_known = each.score > _PLAIN_LOGIT and best_overlap(each.box, plain) > _PLAIN_IOU
             (known if is_known else doubtful).append(each)
         people = sum(track.score >= PERSON_SCORE for track in expected)
-        cap = min(max(round(_JUDGED_A_PERSON * people), self._least_judged), _MAX_JUDGED)
+        cap = min(max(round(_JUDGED_A_PERSON * people), self._effort.least_judged), _MAX_JUDGED)
         return self._model.weigh(scene, doubtful, cap) + unjudged(scene, known)
 
 
