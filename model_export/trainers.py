@@ -10,6 +10,7 @@ from model_export.training import Run
 TRAINERS = {
     "grid": "model_export.grid.trainer",
     "grid-ceiling": "model_export.grid.ceiling",
+    "verifier": "model_export.verifier.trainer",
     "cascade": "model_export.cascade.trainer",
     "unified": "model_export.unified.trainer",
 }

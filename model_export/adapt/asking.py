@@ -10,7 +10,7 @@ from model_export.data.ceiling import UPRIGHT_RADIANS
 from nvr_plugin.vision.boxes import Box, Sighting, merge, shared_area
 from nvr_plugin.vision.frames import Picture, Size, smallest_person_px
 from nvr_plugin.vision.lens import Fisheye, Lens
-from nvr_plugin.vision.scene import sample
+from nvr_plugin.vision.sampling import sample
 
 _MAX_WINDOWS = 3
 _WANTED_PX, _LEAST_PX = 64, 44  # a person in the teacher's picture; more would lose the context

@@ -23,11 +23,12 @@ from model_export.data.recipe import read_sources
     is_flag=True,
     help="Let DETR mend the boxes and SAM 2 outline them. Slow without a GPU.",
 )
-def command(data: tuple[Path, ...], output: Path, colour: bool, teachers: bool) -> None:
+@click.option("--outlines", is_flag=True, help="Only outline the boxes, which is quick on a CPU.")
+def command(data: tuple[Path, ...], output: Path, colour: bool, teachers: bool, outlines: bool) -> None:
     """Pack DATA for training: recipes, and folders of clips, YOLO, VOC, COCO or cut-outs."""
     pack(read_sources(list(data)), output, colour)
-    if teachers:
+    if teachers or outlines:
         from model_export.data.labelling import label_corpus
         from model_export.data.teachers import BoxTeacher, MaskTeacher
 
-        label_corpus(output, BoxTeacher(), MaskTeacher())
+        label_corpus(output, BoxTeacher() if teachers else None, MaskTeacher())

@@ -13,7 +13,7 @@ from model_export.data.corpus import Label, Sample
 from nvr_plugin.errors import InputError
 from nvr_plugin.vision.boxes import Box, shared_area
 from nvr_plugin.vision.lens import Lens
-from nvr_plugin.vision.scene import sample as cut
+from nvr_plugin.vision.sampling import sample as cut
 
 _SIDE_PX = 224
 UPRIGHT_RADIANS = 0.6  # people who are turned further than this belong to another piece

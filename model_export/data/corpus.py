@@ -19,7 +19,7 @@ from nvr_plugin.errors import InputError
 from nvr_plugin.files import replacing
 from nvr_plugin.vision.frames import Floats, Picture
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 has only the first three labels
 
 Kind = Literal["still", "clip", "cutout"]
 # exact: left alone. good: a teacher adds to them. noisy: only what a teacher agrees with counts.
@@ -29,7 +29,12 @@ Trust = Literal["exact", "good", "noisy"]
 class Label(IntEnum):
     PERSON = 1
     IGNORE = 2  # may hold people, so it is neither right nor wrong to find one
-    MOVER = 3  # an animal, a vehicle or another thing that must not count as a person
+    MOVER = 3  # not a person, and of a kind that is not known; every later label is a known kind
+    CAR = 4  # vans, lorries and buses too
+    DOG = 5
+    CAT = 6
+    ANIMAL = 7  # any other
+    THING = 8  # none of the above
 
 
 @dataclass
@@ -38,11 +43,21 @@ class Sample:
     picture: Picture  # grey or BGR
     boxes: Floats = field(default_factory=lambda: np.zeros((0, 5), np.float32))  # xyxy, Label
     trust: Trust = "good"
-    masks: Picture | None = None  # 1 + the index of the box at each pixel; a cut-out's alpha
+    # 1 + the index of the box at each pixel, or a cut-out's alpha. A cut-out with no box is a person.
+    masks: Picture | None = None
     difference: Picture | None = None  # a clip's small frame less its background, plus 128
 
     def of(self, label: Label) -> Floats:
         return self.boxes[self.boxes[:, 4] == label, :4]
+
+    @property
+    def movers(self) -> Floats:
+        """The rows of everything that must not count as a person."""
+        return self.boxes[self.boxes[:, 4] >= Label.MOVER]
+
+    @property
+    def shows_nobody(self) -> bool:
+        return len(self.movers) == len(self.boxes)
 
 
 def labelled(xyxy: np.ndarray | Sequence[Sequence[float]], label: Label) -> Floats:
@@ -82,7 +97,7 @@ def read_part(corpus: Path, name: str, colour: bool = False) -> list[Sample]:
     except BadZipFile as error:
         raise InputError(f"{name} in the corpus {corpus} is damaged: {error}") from None
     labels = json.loads(files["labels.json"])
-    if labels["format_version"] != FORMAT_VERSION:
+    if labels["format_version"] > FORMAT_VERSION:
         raise InputError(f"the corpus {corpus} was packed by a newer release")
 
     def decode(member: str, flag: int = cv2.IMREAD_GRAYSCALE) -> Picture | None:

@@ -17,24 +17,29 @@ _SURE, _UNSURE = 0.9, 0.35
 _MAX_MOVERS, _MAX_OUTLINED = 3, 16
 
 
-def label_corpus(corpus: Path, finder: BoxTeacher, outliner: MaskTeacher) -> None:
+def label_corpus(corpus: Path, finder: BoxTeacher | None, outliner: MaskTeacher) -> None:
     """Label each part that has no outlines yet, so that an interrupted run resumes."""
     size = 16 if best_device().type == "cuda" else 1
     for name in tqdm(part_names(corpus), "labelling", unit=" parts"):
-        samples = read_part(corpus, name)
+        samples = read_part(corpus, name, colour=True)
         if any(sample.masks is not None for sample in samples):
             continue
-        for batch in _batches([each for each in samples if each.trust != "exact"], size, _shape):
-            side_px = min(928, 2 * max(batch[0].picture.shape)) if batch[0].kind == "clip" else 704
-            found = finder.find([each.picture for each in batch], side_px)
-            for sample, rows in zip(batch, found, strict=True):
-                sample.boxes = mended(sample, rows)
+        if finder:
+            _mend([each for each in samples if each.trust != "exact"], finder, size)
         outlined = sorted((each for each in samples if len(_prompts(each))), key=_count)
         for batch in _batches(outlined, size, lambda sample: 0):
             maps = outliner.outline([each.picture for each in batch], [*map(_prompts, batch)])
             for sample, masks in zip(batch, maps, strict=True):
                 sample.masks = masks
         write_labels(corpus, name, samples)
+
+
+def _mend(samples: Sequence[Sample], finder: BoxTeacher, batch_size: int) -> None:
+    for batch in _batches(samples, batch_size, _shape):
+        side_px = min(928, 2 * max(batch[0].picture.shape)) if batch[0].kind == "clip" else 704
+        found = finder.find([each.picture for each in batch], side_px)
+        for sample, rows in zip(batch, found, strict=True):
+            sample.boxes = mended(sample, rows)
 
 
 def mended(sample: Sample, found: Floats) -> Floats:
@@ -56,16 +61,18 @@ def mended(sample: Sample, found: Floats) -> Floats:
             people.append(box)
         elif inside < 0.8 or score > _SURE:
             ignored.append(box)
+    known = people + ignored + [Box.from_corners(*row[:4]) for row in sample.movers.tolist()]
     movers = [
         box
         for box, _ in merge(_sightings(found, 5, _SURE))
-        if box.size > 24 and not any(shared_area(box, each) for each in people + ignored)
+        if box.size > 24 and not any(shared_area(box, each) for each in known)
     ]
     movers.sort(key=lambda box: -box.area)
     people.sort(key=lambda box: -box.area)
     return np.vstack(
         [
             labelled(corner_array(people), Label.PERSON),
+            sample.movers,
             labelled(corner_array(movers[:_MAX_MOVERS]), Label.MOVER),
             labelled(corner_array(ignored), Label.IGNORE),
             labelled(sample.of(Label.IGNORE), Label.IGNORE),
@@ -80,7 +87,8 @@ def _sightings(found: Floats, column: int, least: float) -> list[Sighting]:
 
 
 def _prompts(sample: Sample) -> Floats:
-    return sample.boxes[sample.boxes[:, 4] != Label.IGNORE, :4][:_MAX_OUTLINED]
+    """Outlines are numbered by row, so they stop at the first region to ignore."""
+    return sample.boxes[np.cumsum(sample.boxes[:, 4] == Label.IGNORE) == 0, :4][:_MAX_OUTLINED]
 
 
 def _count(sample: Sample) -> int:

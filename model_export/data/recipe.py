@@ -11,6 +11,10 @@ from nvr_plugin.config import ConfigPath, Section, read_config, safe_id
 class Source(Section):
     folder: ConfigPath
     people: list[int] = Field([0], description="The YOLO classes that are people.")
+    cars: list[int] = Field([], description="Those that are cars, vans, lorries or buses.")
+    dogs: list[int] = Field([], description="Those that are dogs.")
+    cats: list[int] = Field([], description="Those that are cats.")
+    animals: list[int] = Field([], description="Those that are other animals.")
     unless: list[int] = Field([], description="Skip pictures with one of these YOLO classes.")
     skip: list[str] = Field([], description="Skip pictures and clips named like these patterns.")
     trust: Trust = Field("good", description="How far a teacher may change the labels.")

@@ -11,13 +11,25 @@ from xml.etree import ElementTree
 import cv2
 import numpy as np
 
-from model_export.data.corpus import Label, Sample, labelled
+from model_export.data.corpus import Label, Sample
 from model_export.data.recipe import Source
 from nvr_plugin.errors import InputError
 from nvr_plugin.vision.frames import Floats, Picture, Size
 
 _SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp"}
 _MAX_ALIKE = 4  # frames of one video would otherwise outweigh everything else
+_LABELS = {  # by the names that VOC and COCO use
+    name: label
+    for label, names in {
+        Label.PERSON: ["person"],
+        Label.CAR: ["car", "bus", "truck"],
+        Label.DOG: ["dog"],
+        Label.CAT: ["cat"],
+        Label.ANIMAL: ["bird", "cow", "horse", "sheep", "bear", "elephant", "zebra", "giraffe"],
+        Label.THING: ["bicycle", "motorbike", "motorcycle", "chair", "pottedplant", "potted plant"],
+    }.items()
+    for name in names
+}
 
 # Gives a picture's boxes from its path and size, or None to leave it out.
 _Labels = Callable[[Path, Size], Floats | None]
@@ -43,6 +55,7 @@ def read_stills(source: Source, colour: bool) -> Iterator[Sample]:
             raise InputError(f"the labels of {path} cannot be read: {error}") from None
         if boxes is None:
             continue
+        boxes = boxes[np.lexsort((boxes[:, 4], boxes[:, 4] == Label.IGNORE))]  # ignored ones last
         sample = shrunk(Sample("still", picture, boxes, source.trust), source.side_px)
         look = _fingerprint(sample.picture)
         alike[look] += 1
@@ -76,6 +89,13 @@ def _picture_paths(source: Source) -> list[Path]:
     return list(originals.values())[:: source.every]
 
 
+def _label_of(name: str, is_unclear: bool) -> Label | None:
+    label = _LABELS.get(name.strip().lower())
+    if not is_unclear:
+        return label
+    return Label.IGNORE if label == Label.PERSON else None
+
+
 def _coco(folder: Path) -> _Labels | None:
     by_name: dict[str, list[list[float]]] = {}
     for path in sorted(folder.rglob("*.json")):
@@ -83,12 +103,11 @@ def _coco(folder: Path) -> _Labels | None:
             data = json.loads(path.read_bytes())
             if not isinstance(data, dict) or "categories" not in data:
                 continue
-            people = {each["id"] for each in data["categories"] if each["name"].lower() == "person"}
+            names = {each["id"]: each["name"] for each in data["categories"]}
             rows = defaultdict(list)
             for each in data["annotations"]:
-                if each["category_id"] in people:
+                if label := _label_of(names[each["category_id"]], each.get("iscrowd")):
                     left, top, width, height = each["bbox"]
-                    label = Label.IGNORE if each.get("iscrowd") else Label.PERSON
                     rows[each["image_id"]].append([left, top, left + width, top + height, label])
             by_name |= {Path(each["file_name"]).name: rows[each["id"]] for each in data["images"]}
         except (ValueError, KeyError, TypeError) as error:
@@ -112,9 +131,9 @@ def _voc(folder: Path) -> _Labels | None:
                 float(each.findtext(f"bndbox/{side}", ""))
                 for side in ("xmin", "ymin", "xmax", "ymax")
             ]
-            + [Label.IGNORE if each.findtext("difficult") == "1" else Label.PERSON]
+            + [label]
             for each in ElementTree.parse(by_stem[picture.stem]).iterfind("object")
-            if each.findtext("name", "").strip().lower() == "person"
+            if (label := _label_of(each.findtext("name", ""), each.findtext("difficult") == "1"))
         ]
         return np.array(rows, np.float32).reshape(-1, 5)
 
@@ -123,6 +142,15 @@ def _voc(folder: Path) -> _Labels | None:
 
 def _yolo(source: Source) -> _Labels:
     """A picture without a label file has nobody in it, as YOLO has it."""
+    classes = {
+        Label.CAR: source.cars,
+        Label.DOG: source.dogs,
+        Label.CAT: source.cats,
+        Label.ANIMAL: source.animals,
+    }
+    by_class = dict.fromkeys(source.people, Label.PERSON) | {
+        kind: label for label, kinds in classes.items() for kind in kinds
+    }
 
     def labels(picture: Path, size: Size) -> Floats | None:
         head, images, tail = picture.with_suffix(".txt").as_posix().rpartition("/images/")
@@ -136,9 +164,9 @@ def _yolo(source: Source) -> _Labels:
             kind, numbers = int(row[0]), np.array(row[1:], np.float32)
             if kind in source.unless:
                 return None
-            if kind in source.people:
-                boxes.append(_yolo_box(numbers) * (size * 2))
-        return labelled(np.array(boxes), Label.PERSON)
+            if kind in by_class:
+                boxes.append([*_yolo_box(numbers) * (size * 2), by_class[kind]])
+        return np.array(boxes, np.float32).reshape(-1, 5)
 
     return labels
 

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from model_export.training import best_device
+from model_export.training import best_device, mixed_precision
 from nvr_plugin.errors import InputError
 from nvr_plugin.vision.frames import Floats, Picture
 
@@ -19,20 +19,22 @@ _MOVERS = frozenset(
     ["car", "truck", "bus", "bicycle", "motorcycle", "bird", "cat", "dog", "horse", "sheep", "cow",
      "bear", "potted plant", "chair", "suitcase", "fire hydrant", "umbrella"]
 )  # fmt: skip
-_SEGMENTER_SIDE = 1024
+_SEGMENTER_SIDES = {"cuda": 1024, "cpu": 256}  # a CPU gets rougher outlines, ten times sooner
 
 
-def _load(class_name: str, name: str) -> Any:
+def _load(class_name: str, name: str, **options: Any) -> Any:
     try:
         import transformers
 
-        return (
-            getattr(transformers, class_name).from_pretrained(name).float().eval().to(best_device())
-        )
+        return getattr(transformers, class_name).from_pretrained(name, **options)
     except ImportError as error:
         raise InputError(f"a teacher needs the `teacher` extra: {error}") from None
     except (OSError, ValueError) as error:
         raise InputError(f"cannot load the teacher {name}: {error}") from None
+
+
+def _ready(model: Any) -> Any:
+    return model.float().eval().to(best_device())
 
 
 def _pixels(pictures: Sequence[Picture], width: int, height: int) -> torch.Tensor:
@@ -49,7 +51,7 @@ class BoxTeacher:
     """A DETR from Hugging Face, or from a folder."""
 
     def __init__(self, name: str = DETECTOR) -> None:
-        self._model = _load("AutoModelForObjectDetection", name)
+        self._model = _ready(_load("AutoModelForObjectDetection", name))
         names = self._model.config.id2label
         self._people = [index for index, label in names.items() if label == "person"]
         self._movers = [index for index, label in names.items() if label in _MOVERS]
@@ -75,16 +77,20 @@ class MaskTeacher:
     """SAM 2, which outlines what a box holds."""
 
     def __init__(self, name: str = SEGMENTER) -> None:
-        self._model = _load("Sam2Model", name)
+        self._side = side = _SEGMENTER_SIDES[best_device().type]
+        config = _load("Sam2Config", name)
+        config.prompt_encoder_config.image_size = side
+        config.vision_config.backbone_feature_sizes = [[side // step] * 2 for step in (4, 8, 16)]
+        self._model = _ready(_load("Sam2Model", name, config=config))
 
     @torch.inference_mode()
     def outline(self, pictures: Sequence[Picture], boxes: Sequence[Floats]) -> list[Picture]:
         """For each picture, 1 + the index of the box that each pixel belongs to, or 0."""
-        pixels = _pixels(pictures, _SEGMENTER_SIDE, _SEGMENTER_SIDE)
+        pixels = _pixels(pictures, self._side, self._side)
         prompts = np.zeros((len(pictures), max(map(len, boxes)), 4), np.float32)
         for row, picture, corners in zip(prompts, pictures, boxes, strict=True):
-            row[: len(corners)] = corners / (picture.shape[1::-1] * 2) * _SEGMENTER_SIDE
-        with torch.autocast("cuda", torch.bfloat16, enabled=pixels.is_cuda):
+            row[: len(corners)] = corners / (picture.shape[1::-1] * 2) * self._side
+        with mixed_precision():
             output = self._model(
                 pixel_values=pixels,
                 input_boxes=torch.from_numpy(prompts).to(pixels.device),

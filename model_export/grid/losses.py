@@ -89,7 +89,7 @@ def _proposals(logits: Tensor, boxes: Tensor, truth: Tensor, labels: Tensor) -> 
     mistakes = (strength - 50 * ~false).topk(_FALSE_PEAKS).indices
     strength = strength.scatter(1, mistakes, -40) + torch.randn_like(strength)
     found = _take(boxes, torch.cat([mistakes, strength.topk(_PEAKS).indices], 1))
-    known = (labels == Label.PERSON) | (labels == Label.MOVER)
+    known = (labels == Label.PERSON) | (labels >= Label.MOVER)
     picks = (known + 1e-6).multinomial(_JITTERED, replacement=True)
     anywhere = torch.cat([found[:, :_JITTERED, :2], 2.5 * found[:, :_JITTERED, 2:]], -1)
     given = torch.where(known.gather(1, picks)[..., None], _take(truth, picks), anywhere)

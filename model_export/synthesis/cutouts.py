@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from statistics import fmean
 
 import cv2
 import numpy as np
@@ -38,26 +39,31 @@ class Cutout:
         turn = cv2.getRotationMatrix2D((size[0] / 2, size[1] / 2), degrees, 1)
         turn[:, 2] += (side - size[0]) / 2, (side - size[1]) / 2
         picture = cv2.warpAffine(planes[0], turn, (side, side), borderMode=cv2.BORDER_REPLICATE)
-        return _cropped(picture, cv2.warpAffine(planes[1], turn, (side, side))) or Cutout(*planes)
+        return cropped(picture, cv2.warpAffine(planes[1], turn, (side, side))) or Cutout(*planes)
 
     def relit(self, gain: float, mean: float) -> "Cutout":
-        offset = mean - gain * cv2.mean(self.picture, self.alpha)[0]
+        channels = np.atleast_3d(self.picture).shape[2]
+        offset = mean - gain * fmean(cv2.mean(self.picture, self.alpha)[:channels])
         return Cutout(cv2.addWeighted(self.picture, gain, self.picture, 0, offset), self.alpha)
 
 
-def cut_from(sample: Sample, label: Label) -> Iterator[Cutout]:
-    """The sample's people or movers that are outlined well, whole and not touching a person."""
+def cut_from(sample: Sample, *labels: Label) -> Iterator[Cutout]:
+    """What has one of the labels, and is outlined well, whole and not touching a person."""
     if sample.masks is None:
+        return
+    if sample.kind == "cutout":
+        if len(sample.boxes) and sample.boxes[0, 4] in labels:
+            yield Cutout(sample.picture, sample.masks)
         return
     height, width = sample.masks.shape
     boxes = sample.boxes.round().astype(int).clip(0).tolist()
     for index, (left, top, right, bottom, kind) in enumerate(boxes):
         size = max(right - left, bottom - top)
-        whole = min(left, top, width - right, height - bottom) > 1 or label == Label.MOVER
-        if kind != label or size < _LEAST_SIDE_PX or not whole:
+        whole = min(left, top, width - right, height - bottom) > 1 or kind != Label.PERSON
+        if kind not in labels or size < _LEAST_SIDE_PX or not whole:
             continue
         alpha = (sample.masks[top:bottom, left:right] == index + 1).astype(np.uint8) * 255
-        cutout = _cropped(sample.picture[top:bottom, left:right], alpha) if alpha.size else None
+        cutout = cropped(sample.picture[top:bottom, left:right], alpha) if alpha.size else None
         if cutout is None or cutout.alpha.size < 0.8 * alpha.size or alpha.mean() < 0.3 * 255:
             continue
         others = np.count_nonzero(sample.masks[top:bottom, left:right]) - np.count_nonzero(alpha)
@@ -77,7 +83,7 @@ def shape(dice: Dice, texture: Picture) -> Cutout:
         cv2.fillConvexPoly(alpha, cv2.convexHull(np.array(corners, np.int32)), 255, cv2.LINE_AA)
     if dice.chance(0.2):
         alpha[:] = 255
-    return _cropped(texture[:, :width], alpha) or Cutout(
+    return cropped(texture[:, :width], alpha) or Cutout(
         texture, np.full(texture.shape[:2], 255, "B")
     )
 
@@ -97,10 +103,10 @@ def branch(dice: Dice, texture: Picture) -> Cutout:
     if texture.ndim == 3:
         shade = cv2.cvtColor(shade, cv2.COLOR_GRAY2BGR)
     picture = cv2.addWeighted(shade, 0.85, texture, dice.uniform(0, 0.3), 0)
-    return _cropped(picture, cv2.blur(alpha, (2, 2))) or Cutout(picture, alpha)
+    return cropped(picture, cv2.blur(alpha, (2, 2))) or Cutout(picture, alpha)
 
 
-def _cropped(picture: Picture, alpha: Picture) -> Cutout | None:
+def cropped(picture: Picture, alpha: Picture) -> Cutout | None:
     left, top, width, height = cv2.boundingRect((alpha > 96).astype(np.uint8))
     place = slice(top, top + height), slice(left, left + width)
     return Cutout(picture[place], alpha[place]) if min(width, height) > 1 else None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from model_export.data.corpus import Label, Sample
+from model_export.data.corpus import Sample
 from model_export.synthesis.camera import develop, difference_of, disturb
 from model_export.synthesis.canvas import Canvas
 from model_export.synthesis.dice import Dice
@@ -82,7 +82,7 @@ class Scenes:
     def _clip(self, person_px: float) -> Canvas:
         sample = self._stock.clips.draw(self._dice)
         canvas = view(sample, window_on(sample, self._dice, self._size, person_px), self._size)
-        if not _has_people(sample) and self._dice.chance(0.3):
+        if sample.shows_nobody and self._dice.chance(0.3):
             self._stage.populate(canvas, person_px, self._dice.randint(1, 2), 0)
         return canvas
 
@@ -112,7 +112,3 @@ class Scenes:
             if self._dice.chance(0.75):
                 set_in_motion(canvas, sample, window, elsewhere, self._dice)
         return canvas
-
-
-def _has_people(sample: Sample) -> bool:
-    return bool((sample.boxes[:, 4] != Label.MOVER).any())

@@ -10,6 +10,8 @@ from model_export.synthesis.dice import Dice
 
 Item = TypeVar("Item")
 
+_MOVERS = [label for label in Label if label >= Label.MOVER]
+
 
 class Shelf(Generic[Item]):
     """Items in groups. A large group is drawn more often, but less than in proportion."""
@@ -40,7 +42,7 @@ class Stock:
                 [
                     Cutout(s.picture, s.masks)
                     for s in each
-                    if s.kind == "cutout" and s.masks is not None
+                    if s.kind == "cutout" and s.masks is not None and not len(s.boxes)
                 ]
                 for each in groups
             ],
@@ -49,14 +51,20 @@ class Stock:
         people = [[c for s in each for c in cut_from(s, Label.PERSON)] for each in groups]
         self.people = Shelf(people)
         self.upright = Shelf([[c for c in each if _is_upright(c)] for each in people])
+        self.garments = Shelf(
+            [
+                [c for s in each if s.kind == "cutout" for c in cut_from(s, Label.THING)]
+                for each in groups
+            ]
+        )
         self.movers = Shelf(
-            [[c for s in each for c in cut_from(s, Label.MOVER)] for each in groups]
+            [[c for s in each for c in cut_from(s, *_MOVERS)] for each in groups]
         )
 
 
 def _is_empty(sample: Sample) -> bool:
     is_sure = sample.kind != "cutout" and sample.trust != "noisy"
-    return is_sure and bool((sample.boxes[:, 4] == Label.MOVER).all())
+    return is_sure and sample.shows_nobody
 
 
 def _is_known(sample: Sample) -> bool:

@@ -12,7 +12,8 @@ from model_export.synthesis.dice import Dice
 from nvr_plugin.vision.background import NEUTRAL
 from nvr_plugin.vision.boxes import Box
 from nvr_plugin.vision.frames import Picture, Size
-from nvr_plugin.vision.scene import sample as cut
+from nvr_plugin.vision.sampling import sample as cut
+from nvr_plugin.vision.sampling import smooth_sample
 
 
 def window_on(sample: Sample, dice: Dice, size: Size, person_px: float) -> Box:
@@ -45,7 +46,7 @@ def window_inside(sample: Sample, dice: Dice, size: Size) -> Box:
 
 def view(sample: Sample, window: Box, size: Size) -> Canvas:
     """The sample through a window. A clip brings its real background; in a still nothing moves."""
-    picture = _resampled(sample.picture, window, size)
+    picture = smooth_sample(sample.picture, window, size)
     background = picture.copy()
     if sample.difference is not None:
         across = sample.difference.shape[1] / sample.picture.shape[1]
@@ -82,7 +83,7 @@ def set_in_motion(canvas: Canvas, sample: Sample, window: Box, behind: Picture, 
     moving = np.zeros(256, np.uint8)
     moving[1 : len(sample.boxes) + 1] = [255 * dice.chance(0.85) for _ in sample.boxes[:255]]
     # Stored as its distance from NEUTRAL, so that what lies outside the picture stays still.
-    alpha = _resampled(cv2.LUT(sample.masks, NEUTRAL + moving // 2), window, size)
+    alpha = smooth_sample(cv2.LUT(sample.masks, NEUTRAL + moving // 2), window, size)
     alpha = cv2.addWeighted(alpha, 2, alpha, 0, -2 * NEUTRAL)
     if dice.chance(0.5):  # what is beside a person is the likeliest to be behind them too
         beside = np.roll(canvas.picture, dice.choice((-1, 1)) * dice.randint(20, 70), axis=1)
@@ -98,10 +99,3 @@ def _kept_near(middle: float, length: float, limit: int, dice: Dice) -> float:
     low, high = sorted((length / 2, limit - length / 2))
     slack = length * dice.uniform(0, 0.15)
     return min(max(middle, low - slack), high + slack)
-
-
-def _resampled(picture: Picture, window: Box, size: Size) -> Picture:
-    zoom = 1.0
-    while window.height * zoom / size[1] > 1.7 and min(picture.shape[:2]) > 3:
-        picture, zoom = cv2.resize(picture, None, fx=0.5, fy=0.5), zoom / 2
-    return cut(picture, window, size, zoom, zoom)

@@ -10,6 +10,7 @@ from nvr_plugin.vision.background import NEUTRAL, Background
 from nvr_plugin.vision.boxes import Box
 from nvr_plugin.vision.frames import Picture, Pyramid, Size
 from nvr_plugin.vision.lens import Lens
+from nvr_plugin.vision.sampling import sample
 
 _QUIET_SHARE = 0.001
 
@@ -50,20 +51,3 @@ class Scene:
             self._difference = self.background.difference()
         height, width = self._difference.shape
         return sample(self._difference, window, size, width / self.size[0], height / self.size[1])
-
-
-def sample(
-    picture: Picture, window: Box, size: Size, across: float, down: float, outside: int = NEUTRAL
-) -> Picture:
-    """Cut `window` from a picture that has `across` and `down` pixels per frame pixel."""
-    step_x, step_y = window.width / size[0], window.height / size[1]
-    cos, sin = math.cos(window.angle), math.sin(window.angle)
-    first_x, first_y = window.point((step_x - window.width) / 2, (step_y - window.height) / 2)
-    to_picture = np.array(
-        (
-            (step_x * cos * across, -step_y * sin * across, first_x * across - 0.5),
-            (step_x * sin * down, step_y * cos * down, first_y * down - 0.5),
-        )
-    )
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpAffine(picture, to_picture, size, flags=flags, borderValue=(outside,) * 3)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from nvr_plugin.vision.boxes import Box, Sighting, iou, merge
 from nvr_plugin.vision.lens import Fisheye, find_circle
-from nvr_plugin.vision.scene import sample
+from nvr_plugin.vision.sampling import sample
 
 places, lengths = st.floats(0, 100), st.floats(20, 100)
 sides = st.tuples(places, places, lengths, lengths)

@@ -1,0 +1,197 @@
+"""An endless supply of named crops from a colour corpus."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from model_export.data.corpus import Label, Sample
+from model_export.synthesis.camera import develop, disturb
+from model_export.synthesis.canvas import Canvas, blend
+from model_export.synthesis.cutouts import Cutout, branch, cut_from, shape
+from model_export.synthesis.dice import Dice
+from model_export.synthesis.lookalikes import flag, hung_up, shadow_of
+from model_export.synthesis.staging import Stage
+from model_export.synthesis.stock import Shelf, Stock
+from model_export.verifier.mining import is_clear_of_people
+from nvr_plugin.detectors.verifier import CROP_SIZE, window_on
+from nvr_plugin.errors import InputError
+from nvr_plugin.vision.boxes import Box
+from nvr_plugin.vision.frames import Picture
+from nvr_plugin.vision.sampling import smooth_sample
+
+_LEAST_PX = 18
+_STAGE_SIZE = (128, 128)
+
+
+class Boxed(NamedTuple):
+    picture: Picture
+    box: Box
+    label: Label
+
+
+class Subjects:
+    """A corpus sorted by what its boxes show. `mistakes` are the finder's, by set."""
+
+    def __init__(
+        self, sets: Mapping[str, Sequence[Sample]], mistakes: Sequence[Sequence[Boxed]]
+    ) -> None:
+        self.stock, self.mistakes = Stock(sets), Shelf(mistakes)
+        groups = [[each for sample in group for each in _boxed(sample)] for group in sets.values()]
+        self.boxed = {
+            label: Shelf([[each for each in group if each.label == label] for group in groups], 0.6)
+            for label in Label
+        }
+        samples = [sample for group in sets.values() for sample in group]
+        self.outlined = {
+            label: [each for sample in samples for each in cut_from(sample, label)]
+            for label in (Label.DOG, Label.CAT, Label.ANIMAL)
+        }
+        if not (self.boxed[Label.PERSON] and self.stock.places):
+            raise InputError("the verifier needs labelled people, and pictures with nobody in them")
+
+
+def _boxed(sample: Sample) -> list[Boxed]:
+    rows = sample.boxes.tolist() if sample.kind != "cutout" else []
+    found = (Boxed(sample.picture, Box.from_corners(*row[:4]), Label(row[4])) for row in rows)
+    return [
+        each
+        for each in found
+        if each.box.size >= _LEAST_PX
+        and min(each.box.width, each.box.height) > 3
+        and (each.label == Label.PERSON or is_clear_of_people(each.box, sample))
+    ]
+
+
+class Crops:
+    """A label of MOVER says only that a crop is no person."""
+
+    def __init__(self, subjects: Subjects, seed: int) -> None:
+        self._subjects, self._dice = subjects, (dice := Dice(seed))
+        self._stage, stock, boxed = Stage(subjects.stock, dice), subjects.stock, subjects.boxed
+        shares = {
+            Label.PERSON: 34, Label.CAR: 4, Label.DOG: 6.5, Label.CAT: 4.5, Label.ANIMAL: 3,
+            Label.THING: 3,
+        }  # fmt: skip
+        makers = [
+            *(
+                (lambda label=label: boxed[label].draw(dice), share * bool(boxed[label]))
+                for label, share in shares.items()
+            ),
+            (lambda: subjects.mistakes.draw(dice), 14 * bool(subjects.mistakes)),
+            (self._anywhere, 7),
+            (self._pasted_person, 10 * bool(stock.rendered)),
+            (self._pasted_animal, 4 * any(subjects.outlined.values())),
+            (self._pasted_lookalike, 12),
+        ]
+        self._makers, self._weights = zip(*makers, strict=True)
+
+    def make(self) -> tuple[Picture, Label]:
+        dice = self._dice
+        picture, box, label = dice.choices(self._makers, self._weights)[0]()
+        if dice.chance(0.22):
+            picture, box = self._cut_off(picture, box)
+        window = window_on(self._misplaced(box))
+        side = round(min(CROP_SIZE[0], dice.scale(30, 300), max(30, window.size * 2)))
+        crop = smooth_sample(picture, window, (side, side))
+        if side > 40 and dice.chance(0.1):
+            self._hide_part(crop)
+        if dice.chance(0.08):  # someone who lies, and anything else likewise
+            crop = np.ascontiguousarray(np.rot90(crop, dice.choice((1, 3))))
+        crop = cv2.resize(self._filmed(crop), CROP_SIZE)
+        return cv2.flip(crop, 1) if dice.chance(0.5) else crop, label
+
+    def _misplaced(self, box: Box) -> Box:
+        """As a detector's boxes are."""
+        dice = self._dice
+        right, down, wide, tall = (dice.gauss(0, 1) for _ in range(4))
+        turn = dice.gauss(0, 0.07) if dice.chance(0.9) else dice.uniform(-0.8, 0.8)
+        x, y = box.point(0.08 * right * box.width, 0.05 * down * box.height)
+        return Box(x, y, box.width * math.exp(0.15 * wide), box.height * math.exp(0.1 * tall), turn)
+
+    def _cut_off(self, picture: Picture, box: Box) -> tuple[Picture, Box]:
+        """A half body or a close-up: cut by the frame's edge, or boxed only in part."""
+        dice = self._dice
+        left, top, right, bottom = box.corners()
+        frame = [0.0, 0.0, *picture.shape[1::-1]]
+        if dice.chance(0.75):
+            least = min(0.7, max(0.7 * box.width, 2 * _LEAST_PX) / box.height)
+            bottom = top + box.height * dice.uniform(least, 0.8)
+            frame[3] = bottom if dice.chance(0.7) else frame[3]
+        if dice.chance(0.25):
+            frame[1] = top = top + (bottom - top) * dice.uniform(0, 0.25)
+        if dice.chance(0.25):
+            frame[0] = left = left + box.width * dice.uniform(0, 0.35)
+        x0, y0, x1, y1 = (max(0, round(edge)) for edge in frame)
+        return picture[y0:y1, x0:x1], Box.from_corners(left - x0, top - y0, right - x0, bottom - y0)
+
+    def _hide_part(self, crop: Picture) -> None:
+        dice, side = self._dice, len(crop)
+        thing = dice.choice((shape, branch))(dice, self._stage.place((side * 2 // 3,) * 2).picture)
+        blend(crop, thing, dice.randrange(-side // 4, side * 3 // 4), dice.randrange(side // 2, side))
+
+    def _filmed(self, crop: Picture) -> Picture:
+        """In faded or tinted colour, in grey, or as infrared shows it."""
+        dice, kind = self._dice, self._dice.random()
+        if kind < 0.62:
+            colour = dice.uniform(0.3, 1.3)
+            mix = colour * np.eye(3) + (1 - colour) / 3
+            crop = cv2.transform(crop, mix * [[dice.scale(0.93, 1.07)] for _ in range(3)])
+        elif kind < 0.88:
+            crop = cv2.cvtColor(crop, cv2.COLOR_BGR2GRAY)
+        else:  # most dyes reflect infrared, so coloured and dark clothes turn pale
+            crop = cv2.convertScaleAbs(255 * (crop.max(axis=2) / 255) ** dice.uniform(0.35, 0.9))
+        canvas = Canvas(crop, crop)
+        if dice.chance(0.3):
+            disturb(canvas, dice)
+        if dice.chance(0.5):
+            develop(canvas, dice, softness=0.35 + len(crop) / 130)
+        crop = canvas.picture
+        return crop if crop.ndim == 3 else cv2.cvtColor(crop, cv2.COLOR_GRAY2BGR)
+
+    def _anywhere(self) -> Boxed:
+        dice = self._dice
+        picture = self._subjects.stock.places.draw(dice).picture
+        height, width = picture.shape[:2]
+        tall = dice.scale(min(24, height), height)
+        box = Box(dice.uniform(0, width), dice.uniform(0, height), tall * dice.scale(0.3, 1.5), tall)
+        return Boxed(picture, box.clipped((width, height)), Label.MOVER)
+
+    def _pasted_person(self) -> Boxed:
+        dice, stock = self._dice, self._subjects.stock
+        person = (stock.people if stock.people and dice.chance(0.25) else stock.rendered).draw(dice)
+        lies = len(person.alpha) > 2 * person.alpha.shape[1] and dice.chance(0.15)
+        return self._pasted(person, dice.gauss(90, 25) if lies else dice.gauss(0, 6), Label.PERSON)
+
+    def _pasted_animal(self) -> Boxed:
+        """At any angle, as pets are seen from above."""
+        dice, outlined = self._dice, self._subjects.outlined
+        label = dice.choice([label for label, cutouts in outlined.items() if cutouts])
+        return self._pasted(dice.choice(outlined[label]), dice.uniform(-180, 180), label)
+
+    def _pasted_lookalike(self) -> Boxed:
+        dice, stock, kind = self._dice, self._subjects.stock, self._dice.random()
+        if kind < 0.5 and stock.garments:
+            thing = hung_up(stock.garments.draw(dice), dice)
+            degrees = dice.gauss(0, 4) if dice.chance(0.8) else dice.uniform(-180, 180)
+            return self._pasted(thing, degrees, Label.THING)
+        if kind < 0.6 and stock.rendered:
+            return self._pasted(stock.rendered.draw(dice), dice.gauss(0, 50), Label.THING, True)
+        thing = dice.choice((flag, flag, branch, shape))(dice, self._stage.place((96, 96)).picture)
+        return self._pasted(thing, dice.gauss(0, 10), Label.THING)
+
+    def _pasted(
+        self, cutout: Cutout, degrees: float, label: Label, as_shadow: bool = False
+    ) -> Boxed:
+        dice, picture = self._dice, self._stage.place(_STAGE_SIZE).picture
+        cutout = cutout.posed(dice.uniform(70, 90), degrees, dice.scale(0.8, 1.2), False)
+        if as_shadow:
+            cutout = shadow_of(cutout, dice)
+        elif dice.chance(0.4):
+            cutout = cutout.relit(dice.uniform(0.4, 1.1), dice.scale(30, 170))
+        height, width = cutout.alpha.shape
+        left, top = (_STAGE_SIZE[0] - width) // 2, (_STAGE_SIZE[1] - height) // 2
+        blend(picture, cutout, left, top)
+        return Boxed(picture, Box.from_corners(left, top, left + width, top + height), label)

@@ -1,0 +1,81 @@
+"""Fine-tuning the verifier, and writing it as one 8-bit file."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from model_export.data.corpus import Label, Sample, read_corpus
+from model_export.onnx_files import in_8_bits, traced
+from model_export.training import CHECKPOINT, Run, best_device, fit, load_weights, mixed_precision
+from model_export.verifier.crops import Boxed, Crops, Subjects
+from model_export.verifier.mining import mistakes_in
+from model_export.verifier.network import VerifierNetwork, pretrained
+from nvr_plugin.detectors.grid.stills import StillDetector
+from nvr_plugin.detectors.verifier import CLASSES, as_input
+from nvr_plugin.files import replacing, write_atomically
+
+_LEARNING_RATE = 1e-3
+_SMOOTHING = 0.02
+_UNKNOWN_IS_NOTHING = 0.3  # most unlabelled things are, though a few are cars or animals
+_SAMPLES = "samples.npy"  # crops that set the 8-bit ranges at export
+_CLASS_OF = {label: label.name.lower() for label in Label} | {
+    Label.THING: "nothing",
+    Label.MOVER: "nothing",
+}
+
+
+def train(corpus: Path, run: Run) -> None:
+    sets = read_corpus(corpus, colour=True)
+    subjects = Subjects(sets, _mistakes(sets))
+    run.folder.mkdir(parents=True, exist_ok=True)
+    with replacing(run.folder / _SAMPLES) as draft, draft.open("wb") as file:
+        np.save(file, next(_batches(subjects, 256, run.seed))[0])
+    has_weights = run.start or (run.folder / CHECKPOINT).exists()
+    network = VerifierNetwork() if has_weights else pretrained()
+    size = 512 if best_device().type == "cuda" else 64
+    fit(network, partial(_losses, network), partial(_batches, subjects, size), run, _LEARNING_RATE)
+
+
+def export(run_folder: Path, target: Path) -> None:
+    network = VerifierNetwork()
+    load_weights(network, run_folder)
+    crops = np.load(run_folder / _SAMPLES)
+    model = traced(network, torch.from_numpy(crops[:1]), {})
+    write_atomically(target, in_8_bits(model, list(crops[:, None])).SerializeToString())
+
+
+def _mistakes(sets: Mapping[str, Sequence[Sample]]) -> list[list[Boxed]]:
+    detector = StillDetector()
+    return [
+        [
+            Boxed(sample.picture, box, Label.MOVER)
+            for sample in tqdm(samples, f"mining {name}", leave=False, disable=None)
+            for box in mistakes_in(sample, detector)
+        ]
+        for name, samples in sets.items()
+    ]
+
+
+def _batches(subjects: Subjects, size: int, seed: int) -> Iterator[tuple[np.ndarray, ...]]:
+    """Planes, the index of each crop's class, and whether that class is only a guess."""
+    crops = Crops(subjects, seed)
+    while True:
+        pictures, labels = zip(*(crops.make() for _ in range(size)), strict=True)
+        classes = [CLASSES.index(_CLASS_OF[label]) for label in labels]
+        yield as_input(pictures), np.array(classes), np.equal(labels, Label.MOVER)
+
+
+def _losses(
+    network: VerifierNetwork, crops: Tensor, classes: Tensor, is_guess: Tensor
+) -> dict[str, Tensor]:
+    with mixed_precision():
+        logits = network(crops.contiguous(memory_format=torch.channels_last))
+    chances = logits.flatten(1).float().log_softmax(1)
+    named, nobody = chances.gather(1, classes[:, None])[:, 0], chances[:, 1:].logsumexp(1)
+    right = torch.where(is_guess, nobody.lerp(named, _UNKNOWN_IS_NOTHING), named)
+    return {"name": -right.mean(), "smooth": -_SMOOTHING * chances.mean()}

@@ -1,0 +1,32 @@
+"""The verifier: a pretrained network that names a crop by appearance alone."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from nvr_plugin.vision.background import NEUTRAL
+from nvr_plugin.vision.boxes import Box
+from nvr_plugin.vision.frames import Floats, Picture
+
+CLASSES = ("person", "car", "dog", "cat", "animal", "nothing")
+CROP_SIZE = (96, 96)
+
+_CONTEXT = 1.2
+_SPREAD, _MAX_GAIN = 52.0, 5.0
+
+
+def window_on(box: Box) -> Box:
+    """What is shown of a box. Its shorter side grows more, so that a crop is squeezed less."""
+    width, height = ((side + box.size) / 2 * _CONTEXT for side in (box.width, box.height))
+    return box._replace(width=width, height=height)
+
+
+def as_input(crops: Sequence[Picture]) -> Floats:
+    """From BGR crops to the network's planes, all brought to a like brightness and contrast."""
+    evened = []
+    for crop in crops:
+        mean, spread = (each.mean() for each in cv2.meanStdDev(crop))
+        gain = _SPREAD / max(spread, _SPREAD / _MAX_GAIN)
+        evened.append(cv2.addWeighted(crop, gain, crop, 0, NEUTRAL - gain * mean))
+    return np.ascontiguousarray(np.transpose(evened, (0, 3, 1, 2)), np.float32) - NEUTRAL
