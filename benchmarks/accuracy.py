@@ -16,7 +16,7 @@ from benchmarks.plot import plot
 from benchmarks.tables import print_table, processor, share_of
 from nvr_plugin import open_detector
 from nvr_plugin.cli.options import PATH
-from nvr_plugin.detectors.settings import DETECTOR_CLASSES
+from nvr_plugin.detectors.settings import MODEL_CLASSES
 from nvr_plugin.evaluation.clips import find_clips
 from nvr_plugin.evaluation.metrics import LOWEST_SCORE
 from nvr_plugin.evaluation.reports import as_json
@@ -46,7 +46,7 @@ def cpu_ms(detector: FindsPeople, pictures: Iterable[Picture]) -> float:
 
 def _new_detector(name: str, model: Path | None, lens: str) -> FindsPeople:
     # A detector that has no mode for a ceiling camera meets it as the peers do.
-    takes_lens = lens in resolve_name(DETECTOR_CLASSES[name]).lenses
+    takes_lens = lens in resolve_name(MODEL_CLASSES[name]).lenses
     return open_detector(
         name, lens=lens if takes_lens else "perspective", model=model, min_score=LOWEST_SCORE
     )
@@ -101,7 +101,7 @@ def _by_scene(results: dict[str, Any]) -> Iterator[list[object]]:
 @click.option(
     "--detector",
     "names",
-    type=click.Choice(list(DETECTOR_CLASSES)),
+    type=click.Choice(list(MODEL_CLASSES)),
     multiple=True,
     default=["grid"],
     help="Ours; may repeat. `yolo` runs the file of --yolox.",

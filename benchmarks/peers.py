@@ -13,8 +13,8 @@ import numpy as np
 from nvr_plugin.detectors.results import People
 from nvr_plugin.detectors.yolo.outputs import PADDING_GREY, decode_ultralytics, decode_yolox
 from nvr_plugin.evaluation.metrics import LOWEST_SCORE
-from nvr_plugin.vision.boxes import Box, Sighting
-from nvr_plugin.vision.lens import Perspective
+from nvr_plugin.vision.boxes import Box
+from nvr_plugin.vision.detections import Detection, Detections
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -32,13 +32,11 @@ class Peer(ABC):
         square = cv2.copyMakeBorder(
             fitted, 0, down, 0, across, cv2.BORDER_CONSTANT, value=(PADDING_GREY,) * 3
         )
-        rows = [
-            (box.scaled(1 / scale, 1 / scale), score, -1, False) for box, score in self.find(square)
-        ]
-        return People.of(rows, Perspective(height), (width, height))
+        found = self.find(square)
+        return People.untracked(Detections(found.boxes / scale, found.scores), (width, height))
 
     @abstractmethod
-    def find(self, square: np.ndarray) -> list[Sighting]:
+    def find(self, square: np.ndarray) -> Detections:
         """The people in a BGR picture of the model's size, in its pixels."""
 
 
@@ -58,7 +56,7 @@ class LiteRtYolo(Peer):
         step, zero = self._input["quantization"]
         self._levels = np.rint(np.arange(256) / 255 / step + zero).clip(-128, 127).astype(np.int8)
 
-    def find(self, square: np.ndarray) -> list[Sighting]:
+    def find(self, square: np.ndarray) -> Detections:
         quantised = cv2.LUT(cv2.cvtColor(square, cv2.COLOR_BGR2RGB), self._levels)
         self._model.set_tensor(self._input["index"], quantised[None])
         self._model.invoke()
@@ -81,12 +79,14 @@ class IntelPersonDetection(Peer):
         settings = {"INFERENCE_NUM_THREADS": 1, "NUM_STREAMS": 1, "ENABLE_CPU_PINNING": False}
         self._request = openvino.Core().compile_model(path, "CPU", settings).create_infer_request()
 
-    def find(self, square: np.ndarray) -> list[Sighting]:
+    def find(self, square: np.ndarray) -> Detections:
         rows = self._request.infer([cv2.dnn.blobFromImage(square)])[0].reshape(-1, 7)
-        return [
-            Sighting(Box.from_corners(*corners).scaled(self.side, self.side), score)
-            for _, _, score, *corners in rows[rows[:, 2] >= LOWEST_SCORE].tolist()
-        ]
+        return Detections.of(
+            [
+                Detection(Box.from_corners(*corners).scaled(self.side, self.side), score)
+                for _, _, score, *corners in rows[rows[:, 2] >= LOWEST_SCORE].tolist()
+            ]
+        )
 
 
 class Yolox(Peer):
@@ -99,7 +99,7 @@ class Yolox(Peer):
         (self._input,) = self._session.get_inputs()
         self.side = self._input.shape[2]
 
-    def find(self, square: np.ndarray) -> list[Sighting]:
+    def find(self, square: np.ndarray) -> Detections:
         (output,) = self._session.run(None, {self._input.name: cv2.dnn.blobFromImage(square)})
         return decode_yolox(output[0], LOWEST_SCORE, (self.side, self.side))
 

@@ -20,7 +20,7 @@ from benchmarks.serve import ROUTES, cpu_seconds
 from benchmarks.serving import serving
 from benchmarks.tables import print_table, processor
 from nvr_plugin import People, open_detector
-from nvr_plugin.detectors.settings import DETECTOR_CLASSES
+from nvr_plugin.detectors.settings import MODEL_CLASSES
 from nvr_plugin.video import VideoFile
 from nvr_plugin.vision.frames import Picture, Size
 
@@ -72,7 +72,7 @@ def detectors(bench: Bench) -> Rows:
     costs = [f"CPU ms a frame, {people} people" for people in (0, _FEW)]
     yield ["Detector, at 720p", *costs, "`detect` of one frame: CPU s", "Peak MB"]
     size = SIZES["720p"]
-    for name in DETECTOR_CLASSES:
+    for name in MODEL_CLASSES:
         model = bench.yolo if name == "yolo" else None
         if name == "yolo" and not model:
             continue

@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 import onnx
+from google.protobuf.message import DecodeError
 from onnx import TensorProto, compose, helper, numpy_helper
 
-from nvr_plugin.detectors.grid import evidence, geometry
-from nvr_plugin.detectors.grid.files import SHIPPED, Part, checked_file
-from nvr_plugin.detectors.grid.model import REACH
-from nvr_plugin.detectors.grid.stills import LEAST_PROPOSAL_LOGIT
+from nvr_plugin.detectors.grid import geometry, scoring
+from nvr_plugin.detectors.grid.files import SHIPPED, Part, checked_file, read_calibration
+from nvr_plugin.detectors.grid.model import AGREED_IOU, AGREED_LOGIT, FINDER_SHARE, LIMITS
+from nvr_plugin.detectors.grid.stills import EFFORT
 from nvr_plugin.files import write_atomically
 from nvr_plugin.vision.background import NEUTRAL
 from nvr_plugin.vision.lens import Perspective
@@ -33,7 +34,7 @@ class _Graph:
     """Collects nodes. Values go by name, and any other input becomes a constant."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self._folder, self.weights = folder, read_calibration(folder, "perspective").boxes
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
         self.opsets: dict[str, int] = {}
@@ -71,10 +72,10 @@ def export_for_frigate(target: Path, model: Path | None = None) -> None:
     weights = 255 * np.reshape(_GREY_OF_RGB, (1, 3, 1, 1))
     grey = graph("Conv", "images", weights, [-float(NEUTRAL)])
     cells = graph("Concat", *(_scan(graph, grey, side) for side in _sides()), axis=0)
-    proposals = _best(graph, cells, evidence.SAME_PROPOSAL_IOU, LEAST_PROPOSAL_LOGIT)
+    proposals = _best(graph, cells, scoring.SAME_PROPOSAL_IOU, EFFORT.least_logit)
     # A batch may not be empty, so the first cell always goes along, and is dropped afterwards.
     judged = _judge(graph, grey, graph("Concat", graph("Gather", cells, [0]), proposals, axis=0))
-    people = _best(graph, graph("Slice", judged, [1], [ROWS + 1]), evidence.SAME_PERSON_IOU, 0.0)
+    people = _best(graph, graph("Slice", judged, [1], [ROWS + 1]), scoring.SAME_PERSON_IOU, 0.0)
     table = _without_parts(
         graph, graph("Slice", graph("Pad", people, [0, 0, ROWS, 0]), [0], [ROWS])
     )
@@ -92,9 +93,16 @@ def export_for_frigate(target: Path, model: Path | None = None) -> None:
     write_atomically(target, result.SerializeToString())
 
 
+def is_export(path: Path) -> bool:
+    try:
+        return onnx.load(path, "protobuf", load_external_data=False).graph.name == "people"
+    except DecodeError:
+        return False
+
+
 def _sides() -> Iterable[int]:
     """The size of the picture at each scale."""
-    step, untiled = geometry.SIDE_STEP_PX, replace(REACH, tile_px=4 * SIDE_PX)
+    step, untiled = geometry.SIDE_STEP_PX, replace(LIMITS, tile_px=4 * SIDE_PX)
     for region in full_sweep((SIDE_PX, SIDE_PX), Perspective(SIDE_PX), untiled):
         yield max(1, round(SIDE_PX * region.scale / step)) * step
 
@@ -138,22 +146,46 @@ def _judge(graph: _Graph, grey: str, proposals: str) -> str:
     )
     rows = graph.network("judge", _with_no_difference(graph, crops))
     verdicts = _decoded(graph, rows, centres, windows, graph("Mul", windows, geometry.CROP_UNIT))
-    chances = _chances(graph, proposals, verdicts)
-    return graph("Concat", graph.columns(verdicts, 0, 4), chances, axis=1)
+    boxes = _clipped(graph, _blended(graph, proposals, graph.columns(verdicts, 0, 4)))
+    return graph("Concat", boxes, _chances(graph, boxes, proposals, verdicts), axis=1)
 
 
-def _chances(graph: _Graph, proposals: str, verdicts: str) -> str:
-    """The sums of `evidence`, in ONNX."""
-    sizes = graph("ReduceMax", graph.columns(verdicts, 2, 4), [1])
-    smallness = graph("Relu", graph("Log", graph("Div", float(evidence.SMALL_PX), sizes)))
+def _edges(graph: _Graph, table: str) -> tuple[str, str]:
+    centres, halves = graph.columns(table, 0, 2), graph("Mul", graph.columns(table, 2, 4), 0.5)
+    return graph("Sub", centres, halves), graph("Add", centres, halves)
+
+
+def _blended(graph: _Graph, proposals: str, judged: str) -> str:
+    """Where both networks mean the same person, a box between theirs."""
+    starts, ends = zip(_edges(graph, proposals), _edges(graph, judged), strict=True)
+    sides = graph("Relu", graph("Sub", graph("Min", *ends), graph("Max", *starts)))
+    shared = graph("ReduceProd", sides, [1])
+    areas = (graph("ReduceProd", graph.columns(each, 2, 4), [1]) for each in (proposals, judged))
+    iou = graph("Div", shared, graph("Sub", graph("Add", *areas), shared))
+    is_sure = graph("GreaterOrEqual", graph.columns(proposals, 4, 5), AGREED_LOGIT)
+    agree = graph("And", is_sure, graph("GreaterOrEqual", iou, AGREED_IOU))
+    step = graph("Mul", graph("Sub", graph.columns(proposals, 0, 4), judged), FINDER_SHARE)
+    return graph("Where", agree, graph("Add", judged, step), judged)
+
+
+def _clipped(graph: _Graph, boxes: str) -> str:
+    start, end = (graph("Clip", each, 0.0, float(SIDE_PX)) for each in _edges(graph, boxes))
+    centres = graph("Mul", graph("Add", start, end), 0.5)
+    return graph("Concat", centres, graph("Max", graph("Sub", end, start), 0.01), axis=1)
+
+
+def _chances(graph: _Graph, boxes: str, proposals: str, verdicts: str) -> str:
+    """The sums of `scoring`, in ONNX."""
+    sizes = graph("ReduceMax", graph.columns(boxes, 2, 4), [1])
+    smallness = graph("Relu", graph("Log", graph("Div", float(scoring.SMALL_PX), sizes)))
     odds = graph(
         "Sum",
-        graph("Mul", graph.columns(proposals, 4, 5), evidence.FINDER_WEIGHT),
-        graph("Mul", graph.columns(verdicts, 4, 5), evidence.JUDGE_WEIGHT),
-        graph("Mul", smallness, -evidence.SMALL_WEIGHT),
-        evidence.PRIOR,
+        graph("Mul", graph.columns(proposals, 4, 5), graph.weights.finder),
+        graph("Mul", graph.columns(verdicts, 4, 5), graph.weights.judge),
+        graph("Mul", smallness, graph.weights.smallness),
+        graph.weights.prior,
     )
-    return graph("Sigmoid", graph("LeakyRelu", odds, alpha=evidence.DOUBT))
+    return graph("Sigmoid", odds)
 
 
 def _decoded(graph: _Graph, rows: str, centres: Any, offset_unit: Any, size_unit: Any) -> str:
@@ -182,13 +214,11 @@ def _without_parts(graph: _Graph, table: str) -> str:
     def pairs(kind: str, values: str) -> str:
         return graph(kind, values, graph("Unsqueeze", values, [1]))
 
-    centres, sizes = graph.columns(table, 0, 2), graph.columns(table, 2, 4)
-    halves = graph("Mul", sizes, 0.5)
-    starts, ends = graph("Sub", centres, halves), graph("Add", centres, halves)
+    (starts, ends), sizes = _edges(graph, table), graph.columns(table, 2, 4)
     overlaps = graph("Relu", graph("Sub", pairs("Min", ends), pairs("Max", starts)))
     smaller = pairs("Min", graph("ReduceProd", sizes, [1]))
     excess = graph(
-        "Sub", graph("ReduceProd", overlaps, [2]), graph("Mul", smaller, evidence.PART_SHARE)
+        "Sub", graph("ReduceProd", overlaps, [2]), graph("Mul", smaller, scoring.PART_SHARE)
     )
     of_earlier = graph("Mul", excess, np.tri(ROWS, k=-1)[..., None])
     is_part = graph("Greater", graph("ReduceMax", of_earlier, [1], keepdims=0), 0.0)

@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
-from model_export.training import Run
+if TYPE_CHECKING:
+    from model_export.training import Run
 
 # Each module has `train(corpus, run)` and `export(run_folder, target)`.
 TRAINERS = {
@@ -16,7 +18,7 @@ TRAINERS = {
 }
 
 
-def trainer_of(detector: str) -> Callable[[Path, Run], None]:
+def trainer_of(detector: str) -> Callable[[Path, "Run"], None]:
     return resolve_name(f"{TRAINERS[detector]}:train")
 
 

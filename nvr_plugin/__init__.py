@@ -7,7 +7,7 @@ people.xyxy, people.confidence, people.track_id, people.confirmed, people.anchor
 
 import os
 
-from nvr_plugin.detectors.base import Detector
+from nvr_plugin.detectors.pipeline import Pipeline as Detector
 from nvr_plugin.detectors.registry import open_detector
 from nvr_plugin.detectors.results import People
 from nvr_plugin.errors import InputError

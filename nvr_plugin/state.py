@@ -2,17 +2,16 @@
 
 import hashlib
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from typing import Literal, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from nvr_plugin.config import safe_id
-from nvr_plugin.detectors.base import Detector
-from nvr_plugin.detectors.profile import read_profile, write_profile
+from nvr_plugin.detectors.pipeline import Pipeline
+from nvr_plugin.detectors.profile import read_profile
 from nvr_plugin.errors import InputError
 from nvr_plugin.files import write_atomically
 
@@ -41,7 +40,7 @@ class StateStore:
         self._stem = folder / safe_id(name)
         self._profile_path = self._stem.with_suffix(".profile")
 
-    def restore(self, detector: Detector) -> None:
+    def restore(self, detector: Pipeline) -> None:
         """Take up what was learned, unless the settings now name another profile."""
         with _reading(self._profile_path):
             if given := detector.settings.profile:
@@ -52,9 +51,9 @@ class StateStore:
             if self._profile_path.exists():
                 detector.load_profile(read_profile(self._profile_path))
 
-    def save(self, detector: Detector) -> None:
+    def save(self, detector: Pipeline) -> None:
         if (profile := detector.export_profile()) is not None:
-            _write(self._profile_path, partial(write_profile, profile))
+            _write(self._profile_path, profile.model_dump_json().encode())
 
     def read(self, kind: str, model: type[Stored]) -> Stored:
         """The stored record, or one of defaults."""
@@ -66,7 +65,11 @@ class StateStore:
 
     def write(self, kind: str, record: Record) -> None:
         content = record.model_dump_json().encode()
-        _write(self._record_path(kind), partial(write_atomically, data=content))
+        _write(self._record_path(kind), content)
+
+    def remove(self, kind: str) -> None:
+        with suppress(OSError):
+            self._record_path(kind).unlink()
 
     def _record_path(self, kind: str) -> Path:
         return self._stem.with_suffix(f".{kind}.json")
@@ -80,15 +83,21 @@ def _reading(path: Path) -> Iterator[None]:
         logger.warning("%s cannot be read (%s); starting afresh", path, error.strerror)
     except (InputError, ValidationError) as error:
         cause = error if isinstance(error, InputError) else "damaged, or of another version"
-        aside = path.with_name(f"{path.name}.damaged")
-        logger.warning("%s is set aside as %s (%s); starting afresh", path, aside.name, cause)
-        with suppress(OSError):
-            path.replace(aside)
+        set_aside(path, cause)
 
 
-def _write(path: Path, write: Callable[[Path], None]) -> None:
+def set_aside(path: Path, cause: object) -> None:
+    aside = path.with_name(f"{path.name}.damaged")
+    logger.warning("%s is set aside as %s (%s); starting afresh", path, aside.name, cause)
+    with suppress(OSError):
+        path.replace(aside)
+
+
+def _write(path: Path, content: bytes) -> None:
     try:
+        if path.is_file() and path.read_bytes() == content:  # spares an SD card
+            return
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write(path)
+        write_atomically(path, content)
     except (OSError, InputError) as error:
         logger.warning("%s: state cannot be saved: %s", path.parent, error)

@@ -18,8 +18,15 @@ MAX_BYTES = 1_000_000
 Place = tuple[str | int, ...]
 
 _VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
+_FRIGATES_VARIABLE = re.compile(r"(?<!\$)\{FRIGATE_\w+\}")
+_ADDRESS = re.compile(r":/+\S|\S:\S*@|[?&]\w+=")
+_NULLS = ("null", "Null", "NULL", "~")
 _MISSING_SPACE = re.compile(r"\s*([A-Za-z_]+):[^\s/]")
 _QUOTING_HINT = "check the indentation, and put values with special characters in 'single quotes'"
+
+
+class Null(str):
+    """An unquoted `null` or `~`. It is text like any other, though it may be meant as nothing."""
 
 
 @dataclass
@@ -116,6 +123,9 @@ class _Builder:
             return [self.build(item, (*place, index)) for index, item in enumerate(node.value)]
         if _is_blank(node):
             return {}
+        self._refuse_frigates_variable(node, node.value)
+        if isinstance(node, yaml.ScalarNode) and not node.style and node.value in _NULLS:
+            return Null(node.value)
         return _VARIABLE.sub(lambda found: self._variable(found[1], node), node.value)
 
     def _mapping(self, node: yaml.MappingNode, place: Place) -> dict[str, Any]:
@@ -136,6 +146,11 @@ class _Builder:
     def _key(self, key: yaml.Node, bare: bool) -> str:
         if not isinstance(key, yaml.ScalarNode):
             raise self._error(key, f"a key must be plain text; {_QUOTING_HINT}")
+        if _ADDRESS.search(key.value):
+            raise self._error(
+                key, "a URL stands where a name belongs; write `porch: {source: URL}`"
+            )
+        self._refuse_frigates_variable(key, f"{{{key.value}}}" if bare else "")
         if bare:
             raise self._error(
                 key,
@@ -151,6 +166,11 @@ class _Builder:
                 raise self._error(part, "'<<' merges only mappings")
             merged = self.build(part, place) | merged
         return merged
+
+    def _refuse_frigates_variable(self, node: yaml.Node, text: str) -> None:
+        if found := _FRIGATES_VARIABLE.search(text):
+            cure = f"write '${found[0]}' in quotes, and set that environment variable"
+            raise self._error(node, f"{found[0]} is Frigate's form, which is not replaced; {cure}")
 
     def _variable(self, name: str, node: yaml.Node) -> str:
         if name not in os.environ:

@@ -5,29 +5,23 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import ColorRange, Interpolation
+from av.video.reformatter import Interpolation
 
+from nvr_plugin.decoding import Decoded, Decoder, open_input
 from nvr_plugin.errors import InputError
 from nvr_plugin.files import replacing
-from nvr_plugin.vision.frames import MAX_SIDE, full_range
+from nvr_plugin.vision.orientation import Orientation
 
 logger = logging.getLogger(__name__)
 
-# Formats whose first plane is 8-bit luma and nothing else.
-_LUMA_FIRST = {"nv12", "nv21"} | {
-    f"{family}{chroma}p" for family in ("yuv", "yuvj") for chroma in (411, 420, 422, 440, 444)
-}
-_QUARTER_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
-# FFmpeg plays text files as terminal art.
-_TEXT_CODECS = {"ansi", "bintext", "xbin", "idf"}
-_FALLBACK_FPS = 25.0
 _DURATION_SLACK_SECONDS = 1.0
 _MILLISECOND = Fraction(1, 1000)
+_OUR_COMMENT = "Written by nvr-plugin"
 
 
 class TruncatedVideoError(InputError):
@@ -40,27 +34,6 @@ class Frame(NamedTuple):
     picture: np.ndarray
 
 
-def grey_of(frame: av.VideoFrame) -> np.ndarray:
-    """The upright, full-range grey picture; from the luma plane where the format has one."""
-    if frame.format.name not in _LUMA_FIRST:
-        return cv2.cvtColor(bgr_of(frame), cv2.COLOR_BGR2GRAY)
-    plane: Any = frame.planes[0]  # a buffer, which its stubs do not say
-    luma = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[:, : frame.width]
-    is_full_range = frame.color_range == ColorRange.JPEG or frame.format.name.startswith("yuvj")
-    return _upright(luma.copy() if is_full_range else full_range(luma), frame)
-
-
-def bgr_of(frame: av.VideoFrame) -> np.ndarray:
-    """The upright colour picture."""
-    picture = frame.to_ndarray(format="bgr24", threads=1)
-    return _upright(np.ascontiguousarray(picture), frame)
-
-
-def _upright(picture: np.ndarray, frame: av.VideoFrame) -> np.ndarray:
-    turn = _QUARTER_TURNS.get(round(frame.rotation / 90) % 4)
-    return picture if turn is None else cv2.rotate(picture, turn)
-
-
 class VideoFile:
     """A video file, open for one pass. Use it in a `with` block."""
 
@@ -68,12 +41,11 @@ class VideoFile:
         self.path = path
         self._container = _open_container(path)
         try:
-            self._stream = self._video_stream()
+            self._decoder = Decoder(self._container, str(path))
         except InputError:
             self._container.close()
             raise
-        self._stream.codec_context.thread_count = 1
-        self._last_packet_is_whole = True
+        self.fps = self._decoder.fps
         self._packets_end_seconds: float | None = None
 
     def __enter__(self) -> Self:
@@ -83,91 +55,69 @@ class VideoFile:
         self._container.close()
 
     @property
-    def fps(self) -> float:
-        return float(self._stream.guessed_rate or self._stream.average_rate or _FALLBACK_FPS)
-
-    @property
     def expected_frames(self) -> int | None:
         """What the header promises: good for a progress bar only."""
         seconds = (self._container.duration or 0) / av.time_base
-        return self._stream.frames or round(seconds * self.fps) or None
+        return self._decoder.stream.frames or round(seconds * self.fps) or None
+
+    @property
+    def is_ours(self) -> bool:
+        return self._container.metadata.get("comment") == _OUR_COMMENT
 
     def frames(self, colour: bool = True) -> Iterator[Frame]:
-        """Every frame in order, as BGR or full-range grey."""
-        for number, seconds, frame in self.decoded():
-            yield Frame(number, seconds, bgr_of(frame) if colour else grey_of(frame))
-
-    def decoded(self) -> Iterator[tuple[int, float, av.VideoFrame]]:
-        """Like `frames`, for a caller that wants both grey and colour."""
-        number, seconds, start = 0, 0.0, None
-        for number, frame in enumerate(self._decode(), start=1):
-            self._check_size(frame.width, frame.height)
-            time = (number - 1) / self.fps if frame.time is None else frame.time
-            start = time if start is None else start
-            seconds = time - start
-            yield number, seconds, frame
-        if number == 0:
-            raise InputError(f"{self.path} has no frame that can be decoded")
-        if not self._last_packet_is_whole or self._ended_early():
-            raise TruncatedVideoError(
-                f"{self.path} breaks off after frame {number}, at {seconds:.1f} s"
+        """Every frame in order, as BGR or full-range grey, stretched to square pixels."""
+        for each in self.decoded():
+            picture = each.bgr() if colour else each.grey()
+            square = Orientation((picture.shape[1], len(picture)), each.pixel_aspect).upright(
+                picture
             )
+            yield Frame(each.number, each.seconds, square)
 
-    def _video_stream(self) -> av.VideoStream:
-        stream = self._container.streams.best("video")
-        if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
-            raise InputError(f"{self.path} holds no video that can be decoded")
-        if stream.codec_context.name in _TEXT_CODECS:
-            raise InputError(f"{self.path} is text, not a video")
-        self._check_size(stream.codec_context.width, stream.codec_context.height)
-        return stream
-
-    def _check_size(self, width: int, height: int) -> None:
-        if max(width, height) > MAX_SIDE:
-            raise InputError(
-                f"{self.path} has {width}x{height} frames; the limit is {MAX_SIDE} pixels a side"
-            )
-
-    def _decode(self) -> Iterator[av.VideoFrame]:
-        skipped = 0
+    def decoded(self) -> Iterator[Decoded]:
+        """Every frame that can be decoded. Damage on the way is one warning at the end."""
+        decoder, gaps, ends_at = self._decoder, [], 0.0
         for packet in self._packets():
-            try:
-                yield from self._stream.codec_context.decode(packet)
-                self._last_packet_is_whole = not packet.is_corrupt
-            except av.FFmpegError:
-                self._last_packet_is_whole = False
-                skipped += 1
-        try:
-            yield from self._stream.codec_context.decode(None)
-        except av.FFmpegError:
-            self._last_packet_is_whole = False
-        if skipped and self._last_packet_is_whole:
-            logger.warning("%s: skipped %d damaged frames", self.path, skipped)
+            for each in decoder.decode(packet):
+                if each.seconds - ends_at > self._slack_seconds:
+                    gaps.append(f"{ends_at:.1f} to {each.seconds:.1f} s")
+                lasts = float((each.frame.duration or 0) * (decoder.stream.time_base or 0))
+                ends_at = each.seconds + lasts
+                yield each
+        if not decoder.count:
+            raise InputError(f"{self.path} has no frame that can be decoded")
+        if not decoder.last_packet_is_whole or self._ended_early():
+            raise TruncatedVideoError(
+                f"{self.path} breaks off after frame {decoder.count}, at {decoder.seconds:.1f} s"
+            )
+        faults = [f"{decoder.damaged} damaged frames"] if decoder.damaged else []
+        if gaps:
+            more = f" and in {len(gaps) - 3} more gaps" if len(gaps) > 3 else ""
+            faults.append(f"frames missing from {', '.join(gaps[:3])}{more}")
+        if faults:
+            logger.warning("Warning: %s has %s", self.path, ", and ".join(faults))
 
-    def _packets(self) -> Iterator[av.Packet]:
-        """The video's packets. The others count too, because the header's duration covers them."""
+    @property
+    def _slack_seconds(self) -> float:
+        return max(_DURATION_SLACK_SECONDS, 2 / self.fps)
+
+    def _packets(self) -> Iterator[av.Packet | None]:
+        """Those of every stream, because the header's duration covers them all. None ends them."""
         try:
             for packet in self._container.demux():
                 if packet.pts is not None and packet.time_base:
                     end = float((packet.pts + (packet.duration or 0)) * packet.time_base)
-                    self._packets_end_seconds = max(end, self._packets_end_seconds or 0.0)
-                if packet.size and packet.stream_index == self._stream.index:
-                    yield packet
+                    self._packets_end_seconds = max(end, self._packets_end_seconds or end)
+                yield packet
         except av.FFmpegError:
-            self._last_packet_is_whole = False
+            self._decoder.last_packet_is_whole = False
+        yield None
 
     def _ended_early(self) -> bool:
         if self._packets_end_seconds is None or not self._container.duration:
             return False
-        missing_seconds = self._container.duration / av.time_base - self._packets_end_seconds
-        return missing_seconds > max(_DURATION_SLACK_SECONDS, 2 / self.fps)
-
-
-def open_input(url: str, **options: Any) -> av.container.InputContainer:
-    """Open a file or stream, whatever the encoding of its tags."""
-    if int(av.__version__.split(".")[0]) < 19:  # the newest for Python 3.11 has to be told
-        options["metadata_errors"] = "replace"
-    return av.open(url, "r", **options)
+        start = min(self._container.start_time or 0, 0)  # below zero where timestamps wrap
+        end_seconds = (start + self._container.duration) / av.time_base
+        return end_seconds - self._packets_end_seconds > self._slack_seconds
 
 
 def _open_container(path: Path) -> av.container.InputContainer:
@@ -197,14 +147,16 @@ class VideoWriter:
         self._stream: av.VideoStream | None = None
         self._last_ms = -1
 
-    def write(self, picture: np.ndarray, seconds: float) -> None:
+    def write(self, picture: np.ndarray, seconds: float, pixel_aspect: float = 1.0) -> None:
         # H.264 in 4:2:0 needs even sides.
         height, width = picture.shape[:2]
         picture = cv2.copyMakeBorder(picture, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
-        self._stream = self._stream or self._add_stream(picture.shape[1], picture.shape[0])
+        self._stream = self._stream or self._add_stream(
+            picture.shape[1], len(picture), pixel_aspect
+        )
         frame = av.VideoFrame.from_ndarray(picture, format="bgr24").reformat(
-            self._stream.width,
-            self._stream.height,
+            self._stream.codec_context.width,
+            self._stream.codec_context.height,
             "yuv420p",
             interpolation=Interpolation.AREA,
             threads=1,
@@ -219,14 +171,16 @@ class VideoWriter:
             raise InputError("there is no frame to write")
         self._container.mux(self._stream.encode(None))
 
-    def _add_stream(self, width: int, height: int) -> av.VideoStream:
+    def _add_stream(self, width: int, height: int, pixel_aspect: float) -> av.VideoStream:
         # Look-ahead would hold dozens of frames in memory.
         options = {"preset": "veryfast", "tune": "zerolatency", "crf": "23", "threads": "1"}
         rate = Fraction(self._fps).limit_denominator(1001)
         stream = self._container.add_stream("libx264", rate, options)
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height, stream.pix_fmt = width, height, "yuv420p"
-        stream.codec_context.time_base = _MILLISECOND
+        codec = stream.codec_context
+        codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
+        codec.time_base = _MILLISECOND
+        codec.sample_aspect_ratio = Fraction(pixel_aspect).limit_denominator(1000)
         return stream
 
 
@@ -237,6 +191,7 @@ def write_video(path: Path, fps: float) -> Iterator[VideoWriter]:
         replacing(path) as partial,
         av.open(f"file:{partial}", "w", "mp4", {"movflags": "faststart"}) as container,
     ):
+        container.metadata["comment"] = _OUR_COMMENT
         writer = VideoWriter(container, fps)
         yield writer
         writer.flush()

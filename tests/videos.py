@@ -12,8 +12,8 @@ from nvr_plugin.video import write_video
 def encode(path, pictures, codec="libx264", pixels="yuv420p", fps=10, **container_options):
     with av.open(f"file:{path}", "w", options=container_options) as container:
         stream = container.add_stream(codec, fps)
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt = pixels
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
+        stream.codec_context.pix_fmt = pixels
         for picture in pictures:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="bgr24")))
         container.mux(stream.encode(None))

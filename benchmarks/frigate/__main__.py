@@ -3,6 +3,7 @@
 import json
 import subprocess
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -33,11 +34,11 @@ def _play(sandbox: Sandbox, clip: Clip, route: str, *words: object, **sections: 
     if (run := sandbox.run_python(*inside, *words)).returncode:
         raise click.ClickException(run.stdout)
     result = json.loads((sandbox.config / "result.json").read_text())
-    tally = Tally(frames=len(result["boxes"]), cpu_seconds=result["cpu_seconds"])
+    tally = Tally()
     for number, labels in clip.read_labels().items():
         rows = np.reshape(result["boxes"][number - 1], (-1, 5))
         tally.add_boxes(rows[:, :4], rows[:, 4], labels)
-    return tally.figures()
+    return replace(tally.figures(), cpu_ms=1000 * result["cpu_seconds"] / len(result["boxes"]))
 
 
 def _routes(sandbox: Sandbox, clip: Clip, export: Path | None) -> Iterator[tuple[str, Figures]]:

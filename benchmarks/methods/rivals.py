@@ -1,18 +1,17 @@
 """What the papers compare their methods with. None of it is a detector that a camera can choose."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 import cv2
 import numpy as np
 
-from nvr_plugin.detectors.cascade.detector import CascadeDetector
 from nvr_plugin.detectors.cascade.features import PERSON_HEIGHT
+from nvr_plugin.detectors.cascade.model import LIMITS, CascadeModel
 from nvr_plugin.detectors.hog import paper_scales
 from nvr_plugin.detectors.profile import Profile
 from nvr_plugin.detectors.settings import DetectorSettings
-from nvr_plugin.detectors.unified import SIDE_PX, UnifiedDetector
-from nvr_plugin.vision.background import Background
+from nvr_plugin.detectors.unified import SIDE_PX, UnifiedModel
 from nvr_plugin.vision.boxes import Box
 from nvr_plugin.vision.frames import Picture, Size, smallest_person_px
 from nvr_plugin.vision.regions import Region
@@ -41,7 +40,7 @@ def static_rois(size: Size) -> list[Region]:
 
 
 def hwm_plan(profile: Profile, size: Size) -> list[Region]:
-    spread = CascadeDetector.reach.spread
+    spread = LIMITS.spread
     scale_map = ScaleMap(np.array(profile.votes))
     bands = scale_map.bands(smallest_person_px(size), max(size), size[1], spread)
     return [_strip(size, band.typical, band.start, band.end) for band in bands]
@@ -54,26 +53,23 @@ def _strip(size: Size, person_px: float, start: float, end: float) -> Region:
     )
 
 
-class UngatedCascade(CascadeDetector):
+class UngatedCascade(CascadeModel):
     """Scans the same regions of every frame."""
 
     def __init__(self, settings: DetectorSettings, plan: Plan) -> None:
         super().__init__(settings)
         self._fixed_plan, self._fixed_regions = plan, list[Region]()
 
-    def _plan(self, scene: Scene, background: Background, people: Sequence[Box]) -> list[Region]:
-        self._fixed_regions = self._fixed_regions or self._fixed_plan(scene.size)
+    def views(self, regions: list[Region], size: Size, is_dense: bool) -> list[Region]:
+        self._fixed_regions = self._fixed_regions or self._fixed_plan(size)
         return self._fixed_regions
 
-    def _scale_map_changed(self) -> None:
-        pass
 
-
-class RgbOnlyDetector(UnifiedDetector):
+class RgbOnlyModel(UnifiedModel):
     needs_colour = True
     planes = 3
 
-    def _input(self, scene: Scene, background: Background) -> Picture:
+    def _input(self, scene: Scene) -> Picture:
         frame = scene.frame
         while frame.shape[1] > 1.7 * SIDE_PX:  # halved first, as the grey picture is
             frame = cv2.resize(frame, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)

@@ -12,6 +12,7 @@ from benchmarks.peers import REFERENCE, Peer
 from benchmarks.processes import Usage, repeated, run_command
 from benchmarks.tables import print_table, share_of
 from nvr_plugin import open_detector
+from nvr_plugin.detectors.pipeline import Pipeline
 from nvr_plugin.detectors.profile import read_profile
 from nvr_plugin.detectors.settings import DetectorSettings
 from nvr_plugin.evaluation.clips import Clip, find_clips
@@ -63,7 +64,7 @@ def _cascade_column(inputs: Inputs, name: str) -> dict[str, Figures]:
     settings, profile = DetectorSettings(min_score=LOWEST_SCORE), inputs.profile(name)
 
     def ungated(plan: rivals.Plan) -> DetectorFactory:
-        return lambda lens: rivals.UngatedCascade(settings, plan)
+        return lambda lens: Pipeline(settings, rivals.UngatedCascade(settings, plan))
 
     factories = {
         "`hog`": _factory("hog"),
@@ -144,9 +145,10 @@ def _factory(name: str, profile: Path | None = None) -> DetectorFactory:
 
 
 def _networks(inputs: Inputs) -> dict[str, DetectorFactory]:
-    def rgb_only(lens: str) -> rivals.RgbOnlyDetector:
+    def rgb_only(lens: str) -> Pipeline:
         settings = {"lens": lens, "model": inputs.rgb_only, "min_score": LOWEST_SCORE}
-        return rivals.RgbOnlyDetector(DetectorSettings.model_validate(settings))
+        parsed = DetectorSettings.model_validate(settings)
+        return Pipeline(parsed, rivals.RgbOnlyModel(parsed))
 
     names = "motion", "unified-5", "unified-4", "grid"
     ours = {f"`{name}`": _factory(name) for name in names}

@@ -13,8 +13,8 @@ from benchmarks.tables import print_table
 from nvr_plugin.detectors.registry import build_detector
 from nvr_plugin.drawing import annotate
 from nvr_plugin.service.settings import CameraConfig
-from nvr_plugin.service.visits import Moment, Visits
 from nvr_plugin.vision.frames import Picture
+from nvr_plugin.visits import Moment, Visits
 
 _EMPTY_CLIPS = ("cdnet-traffic", "dvrscan-brightness", "sbi-foliage", "sbi-highwayii")
 
@@ -23,7 +23,7 @@ def _watch(
     name: str, frames: Iterable[Picture], fps: float, config: CameraConfig, pictures: Path | None
 ) -> tuple[str, int, int, int]:
     """The name, the scene's seconds, its visits, and the seconds for which it was occupied."""
-    detector, visits = build_detector(config), Visits(name, config)
+    detector, visits = build_detector(config), Visits(name)
     begun = occupied = index = 0
     for index, frame in enumerate(frames, start=1):
         now = index / fps

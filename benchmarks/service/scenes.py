@@ -98,10 +98,10 @@ def record(
     with av.open(f"file:{path}", "w") as container:
         stream = container.add_stream(codec, Fraction(fps), options)
         assert isinstance(stream, av.VideoStream)
-        stream.bit_rate, stream.pix_fmt = 1000 * kbps, "yuv420p"
+        stream.codec_context.bit_rate, stream.codec_context.pix_fmt = 1000 * kbps, "yuv420p"
         for index, frame in enumerate(frames):
             if index == 0:
-                stream.height, stream.width = frame.shape[:2]
+                stream.codec_context.height, stream.codec_context.width = frame.shape[:2]
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame, format="bgr24")))
         container.mux(stream.encode(None))
     return path

@@ -10,6 +10,7 @@ services:
     env_file:
       - path: secrets.env
         required: false
+        format: raw # or Compose would turn pa$word1 into pa. It needs Compose 2.30
     volumes:
       - ./config:/config:ro
       - state:/state

@@ -2,6 +2,7 @@ blueprint:
   name: Light while someone is there
   description: Turns lights on when nvr-plugin counts a person, and off once nobody is left.
   domain: automation
+  homeassistant: {min_version: 2025.10.0}
   input:
     occupancy:
       name: Camera or zone
@@ -19,27 +20,23 @@ blueprint:
       selector:
         number: {min: 0, max: 3600, unit_of_measurement: s}
 
-# An unavailable camera says nothing of who is there, so it leaves the lights as they are.
+variables:
+  occupancy: !input occupancy
+
 triggers:
   - trigger: state
     entity_id: !input occupancy
     to: "on"
-    id: occupied
-  - trigger: state
-    entity_id: !input occupancy
-    to: "off"
-    for:
-      seconds: !input wait_seconds
 
+# Only the run that turned the lights on turns them off, so a reconnection of an empty room's
+# camera leaves lights that were switched by hand alone. An unavailable camera changes nothing.
 actions:
-  - if:
-      - condition: trigger
-        id: occupied
-    then:
-      - action: light.turn_on
-        target: !input lights
-    else:
-      - action: light.turn_off
-        target: !input lights
+  - action: light.turn_on
+    target: !input lights
+  - wait_template: "{{ is_state(occupancy, 'off') }}"
+  - delay:
+      seconds: !input wait_seconds
+  - action: light.turn_off
+    target: !input lights
 
-mode: queued
+mode: restart

@@ -1,7 +1,8 @@
 blueprint:
   name: Notify when someone arrives
-  description: One notification for each visit that nvr-plugin reports, with its snapshot.
+  description: A notification when nvr-plugin reports a visit, with its snapshot.
   domain: automation
+  homeassistant: {min_version: 2025.10.0}
   input:
     camera:
       name: Camera id
@@ -26,6 +27,12 @@ blueprint:
       selector:
         entity:
           filter: {integration: mqtt, domain: image}
+    cooldown_seconds:
+      name: Least time between notifications
+      description: Set it to 0 for one notification for every visit.
+      default: 30
+      selector:
+        number: {min: 0, max: 86400, unit_of_measurement: s}
     topic:
       name: Events topic
       default: nvr_plugin/events
@@ -36,6 +43,7 @@ variables:
   camera: !input camera
   zone: !input zone
   snapshot: !input snapshot
+  cooldown_seconds: !input cooldown_seconds
 
 triggers:
   - trigger: mqtt
@@ -52,6 +60,9 @@ conditions:
     {% else %}
       {{ event.type == 'new' }}
     {% endif %}
+  - >-
+    {{ as_timestamp(now()) - as_timestamp(this.attributes.get('last_triggered'), 0)
+       >= cooldown_seconds }}
 
 actions:
   - action: !input notify_action

@@ -7,7 +7,8 @@ import cv2
 
 from model_export.adapt.teachers import Teacher
 from model_export.data.ceiling import UPRIGHT_RADIANS
-from nvr_plugin.vision.boxes import Box, Sighting, merge, shared_area
+from nvr_plugin.vision.boxes import Box, shared_area
+from nvr_plugin.vision.detections import Detection, nms
 from nvr_plugin.vision.frames import Picture, Size, smallest_person_px
 from nvr_plugin.vision.lens import Fisheye, Lens
 from nvr_plugin.vision.sampling import sample
@@ -18,13 +19,13 @@ _EDGE_PX = 4
 _FISHEYE_TURNS = 6
 
 
-def ask(teacher: Teacher, picture: Picture, lens: Lens, subjects: Sequence[Box]) -> list[Sighting]:
+def ask(teacher: Teacher, picture: Picture, lens: Lens, subjects: Sequence[Box]) -> list[Detection]:
     """Whom the teacher sees around the `subjects`, of which the first matter most."""
     windows = _windows(subjects, picture.shape[1::-1], lens, teacher.size)
     return _look_through(windows, teacher, picture, lens)
 
 
-def survey(teacher: Teacher, picture: Picture, lens: Lens) -> list[Sighting]:
+def survey(teacher: Teacher, picture: Picture, lens: Lens) -> list[Detection]:
     """Whom it sees in the whole frame. A fisheye is shown in turns, each with its top upright."""
     height, width = picture.shape[:2]
     step = max(width / teacher.size[0], height / teacher.size[1])
@@ -37,9 +38,9 @@ def survey(teacher: Teacher, picture: Picture, lens: Lens) -> list[Sighting]:
 
 def _look_through(
     windows: Sequence[Box], teacher: Teacher, picture: Picture, lens: Lens
-) -> list[Sighting]:
+) -> list[Detection]:
     found = [each for window in windows for each in _look(teacher, picture, lens, window)]
-    return merge(found, max_iou=0.5)
+    return nms(found, max_iou=0.5)
 
 
 def _windows(subjects: Sequence[Box], size: Size, lens: Lens, shown: Size) -> list[Box]:
@@ -76,7 +77,7 @@ def _is_upright(box: Box, window: Box, lens: Lens) -> bool:
     return abs(turn) < UPRIGHT_RADIANS
 
 
-def _look(teacher: Teacher, picture: Picture, lens: Lens, window: Box) -> Iterator[Sighting]:
+def _look(teacher: Teacher, picture: Picture, lens: Lens, window: Box) -> Iterator[Detection]:
     (width, height), size = teacher.size, picture.shape[1::-1]
     step = window.width / width
     zoom = min(1, 1 / step)  # sampling alone would alias
@@ -89,4 +90,4 @@ def _look(teacher: Teacher, picture: Picture, lens: Lens, window: Box) -> Iterat
         reach = placed.grown(_EDGE_PX * step).clipped(size)
         if shared_area(window, reach) < 0.99 * reach.area or not _is_upright(placed, window, lens):
             score = teacher.unsure  # its box cannot be trusted
-        yield Sighting(placed, score)
+        yield Detection(placed, score)

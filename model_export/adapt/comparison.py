@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from model_export.adapt.holding import Split
-from model_export.adapt.labelling import Lesson
+from model_export.adapt.labelling import Example
 from model_export.adapt.recordings import Recording
 from model_export.adapt.replay import fixed_recall
 from nvr_plugin import People
@@ -26,28 +26,28 @@ class Result:
     f1: float
     false_in_empty: float | None  # boxes a frame, or None without empty footage
     recall: dict[str, float]  # on the fixed set, by group
-    found: Mapping[tuple[Recording, int], People]  # in the held-back lessons, by frame number
+    found: Mapping[tuple[Recording, int], People]  # in the held-back examples, by frame number
 
 
-def labels_of(lesson: Lesson) -> FrameLabels:
-    ids = np.full(len(lesson.people), -1)
-    return FrameLabels(corner_array(lesson.people), ids, corner_array(lesson.ignored))
+def labels_of(example: Example) -> FrameLabels:
+    ids = np.full(len(example.people), -1)
+    return FrameLabels(corner_array(example.people), ids, corner_array(example.ignored))
 
 
 def try_model(settings: DetectorSettings, split: Split) -> Result:
-    """Scores the held-back lessons, and every held-back frame of the empty footage."""
+    """Scores the held-back examples, and every held-back frame of the empty footage."""
     peopled, empty, found = Tally(), Tally(), {}
     for recording, start in split.starts.items():
-        lessons = {e.moment.number: e for e in split.held if e.moment.recording == recording}
+        examples = {e.moment.number: e for e in split.held if e.moment.recording == recording}
         detector = build_detector(settings)
         for number, seconds, picture in recording.frames(start - _WARM_UP_SECONDS):
             people = detector.detect(picture, seconds)
-            if number in lessons:
+            if number in examples:
                 found[recording, number] = people
             if recording.empty and seconds >= start:
                 empty.add_boxes(people.xyxy, people.confidence, _NOBODY)
-            elif number in lessons:
-                peopled.add_boxes(people.xyxy, people.confidence, labels_of(lessons[number]))
+            elif number in examples:
+                peopled.add_boxes(people.xyxy, people.confidence, labels_of(examples[number]))
     figures = peopled.figures()
     false_in_empty = empty.figures().fppi if empty.labelled_frames else None
     recall = fixed_recall(settings.model)

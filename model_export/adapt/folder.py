@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from nvr_plugin.errors import InputError
 from nvr_plugin.files import write_atomically
-from nvr_plugin.vision.boxes import Sighting
+from nvr_plugin.vision.detections import Detection
 
 _HEAD_BYTES = 1 << 20
 
@@ -18,7 +18,7 @@ _HEAD_BYTES = 1 << 20
 class _Progress(BaseModel):
     format_version: Literal[1]
     job: dict[str, str]
-    answers: dict[str, list[Sighting]]
+    answers: dict[str, list[Detection]]
 
 
 class Answers:
@@ -30,11 +30,11 @@ class Answers:
     def __contains__(self, key: str) -> bool:
         return key in self._progress.answers
 
-    def __getitem__(self, key: str) -> list[Sighting]:
+    def __getitem__(self, key: str) -> list[Detection]:
         return self._progress.answers[key]
 
-    def __setitem__(self, key: str, sightings: list[Sighting]) -> None:
-        self._progress.answers[key] = sightings
+    def __setitem__(self, key: str, detections: list[Detection]) -> None:
+        self._progress.answers[key] = detections
         if self._kept:
             self.keep()
 
@@ -56,7 +56,9 @@ class Folder:
             raise InputError(f"{path} is not empty; give a new folder")
         else:
             progress = _Progress(format_version=1, job=job, answers={})
-        if changed := [name for name in job if progress.job.get(name) != job[name]]:
+        if changed := [
+            name for name in job | progress.job if progress.job.get(name) != job.get(name)
+        ]:
             raise InputError(
                 f"{path} holds a run that differs in {' and '.join(changed)}; give a new folder"
             )

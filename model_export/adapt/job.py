@@ -15,10 +15,11 @@ from model_export.adapt.steadiness import check_start
 from model_export.adapt.teachers import open_teacher
 from model_export.adapt.tuning import tune
 from model_export.adapt.watching import watch
+from model_export.defaults import ADAPT_FRAMES, ADAPT_MINUTES
 from model_export.training import Run
 from nvr_plugin.detectors.grid.files import MANIFEST
 from nvr_plugin.detectors.registry import build_detector
-from nvr_plugin.detectors.settings import DetectorSettings
+from nvr_plugin.detectors.settings import DetectorSettings, parse_settings
 from nvr_plugin.evaluation.metrics import LOWEST_SCORE
 from nvr_plugin.files import write_atomically
 from nvr_plugin.vision.lens import LensName
@@ -31,8 +32,15 @@ class Job:
     teacher: str
     model: Path
     lens: LensName = "perspective"
-    frames: int = 160
-    minutes: float = 4.0
+    frames: int = ADAPT_FRAMES
+    minutes: float = ADAPT_MINUTES
+    rotate: str | None = None
+    aspect: str | None = None
+
+    @property
+    def view(self) -> dict[str, str]:
+        given = {"rotate": self.rotate, "aspect": self.aspect}
+        return {name: value for name, value in given.items() if value}
 
     def settings(self, model: Path) -> DetectorSettings:
         return DetectorSettings(model=model, lens=self.lens, min_score=LOWEST_SCORE)
@@ -47,7 +55,7 @@ class Job:
             "--lens": self.lens,
             "--frames": str(self.frames),
             "--minutes": str(float(self.minutes)),
-        }
+        } | {f"--{name}": value for name, value in self.view.items()}
 
 
 @dataclass(frozen=True)
@@ -59,7 +67,7 @@ class Outcome:
 
 
 def adapt(job: Job, output: Path) -> Outcome:
-    recordings = open_recordings(job.videos, job.empty)
+    recordings = open_recordings(job.videos, job.empty, parse_settings(job.view))
     build_detector(job.settings(job.model))  # refuses a model that is damaged
     folder = Folder(output, job.identity())
     for recording in recordings:
@@ -69,7 +77,7 @@ def adapt(job: Job, output: Path) -> Outcome:
     labeller = Labeller(watched, teacher, folder.answers)
     labeller.check_for_people()
     folder.answers.keep()
-    split = hold_back(labeller.lessons(), recordings)
+    split = hold_back(labeller.examples(), recordings)
     if not folder.model.exists():
         tune(job.model, job.lens, split.taught, Run(folder.work, job.minutes), folder.candidate)
     return _decide(job, folder, split)

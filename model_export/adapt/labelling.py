@@ -15,9 +15,9 @@ from model_export.adapt.steadiness import small_of
 from model_export.adapt.teachers import Teacher
 from model_export.adapt.watching import Moment, Watched
 from nvr_plugin.errors import InputError
-from nvr_plugin.vision.boxes import Box, Sighting, iou, merge
+from nvr_plugin.vision.boxes import Box, iou
+from nvr_plugin.vision.detections import PERSON_SCORE, Detection, nms
 from nvr_plugin.vision.frames import Picture
-from nvr_plugin.vision.tracks import PERSON_SCORE
 
 _FIRST_LOOKS = 16
 _OTHER_PLATES = 8
@@ -28,7 +28,7 @@ Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Example:
     """A model-labelled frame. All that is in none of its boxes is nobody."""
 
     moment: Moment
@@ -52,37 +52,37 @@ class Labeller:
                 "without with --empty"
             )
 
-    def lessons(self) -> list[Lesson]:
-        fixtures = self._fixtures()
+    def examples(self) -> list[Example]:
+        scenery = self._scenery()
         moments = tqdm(self._watched.moments, "labelling", unit="frame", mininterval=2)
-        return [self._lesson(moment, fixtures) for moment in moments]
+        return [self._lesson(moment, scenery) for moment in moments]
 
-    def _fixtures(self) -> list[Box]:
+    def _scenery(self) -> list[Box]:
         """Mannequins, and people asleep from first to last: the footage cannot tell which."""
         lenses = {each.recording: each.lens for each in self._watched.moments}
-        fixtures = []
+        scenery = []
         for recording in spread([each for each in lenses if not each.empty], _PLATES_SHOWN):
             plate, key = self._watched.plates[recording][0], self._key(recording, "plate")
             if key not in self._answers:
                 self._answers[key] = survey(self._teacher, plate, lenses[recording])
             arrived = self._compare(plate, recording).arrived
-            fixtures += [
+            scenery += [
                 box
                 for box, score in self._answers[key]
                 if score >= self._teacher.sure and not arrived.touch(box)
             ]
-        return fixtures
+        return scenery
 
-    def _lesson(self, moment: Moment, fixtures: Sequence[Box]) -> Lesson:
+    def _lesson(self, moment: Moment, scenery: Sequence[Box]) -> Example:
         if moment.recording.empty:
-            return Lesson(moment, [], [])
+            return Example(moment, [], [])
         arrived, unsettled = self._compare(moment.picture, moment.recording)
         key = self._key(moment.recording, moment.number)
         if key not in self._answers:
             subjects = _subjects(moment, arrived)
             self._answers[key] = ask(self._teacher, moment.picture, moment.lens, subjects)
         believed = [each for each in self._answers[key] if self._is_believed(each, moment)]
-        moved = merge((each for each in believed if arrived.touch(each.box)), 0.5, max_inside=0.85)
+        moved = nms((each for each in believed if arrived.touch(each.box)), 0.5, max_inside=0.85)
         people = [box for box, _ in moved]
         rest = unsettled.without(people)
         doubts = [box for box, _ in believed]
@@ -90,14 +90,14 @@ class Labeller:
         doubts += [box for box, score in moment.seen if score > _SUBJECT_SCORE and rest.touch(box)]
         doubts = [box for box in doubts if not any(iou(box, each) > 0.45 for each in people)]
         movers = [blob.grown(min(blob.width, blob.height) / 4) for blob in rest.blobs()]
-        largest_first = [Sighting(box, box.area) for box in (*doubts, *movers, *fixtures)]
-        return Lesson(moment, people, [box for box, _ in merge(largest_first, 1, max_inside=0.9)])
+        largest_first = [Detection(box, box.area) for box in (*doubts, *movers, *scenery)]
+        return Example(moment, people, [box for box, _ in nms(largest_first, 1, max_inside=0.9)])
 
-    def _is_believed(self, sighting: Sighting, moment: Moment) -> bool:
+    def _is_believed(self, detection: Detection, moment: Moment) -> bool:
         """The teacher is sure, or the old model sees the same."""
-        return sighting.score >= self._teacher.sure or (
-            sighting.score > self._teacher.unsure
-            and any(s >= PERSON_SCORE and iou(box, sighting.box) > 0.6 for box, s in moment.seen)
+        return detection.score >= self._teacher.sure or (
+            detection.score > self._teacher.unsure
+            and any(s >= PERSON_SCORE and iou(box, detection.box) > 0.6 for box, s in moment.seen)
         )
 
     def _key(self, recording: Recording, frame: int | str) -> str:

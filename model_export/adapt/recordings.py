@@ -8,9 +8,12 @@ from pathlib import Path
 
 import cv2
 
+from nvr_plugin.detectors.settings import DetectorSettings
+from nvr_plugin.detectors.viewing import orientation_of
 from nvr_plugin.errors import InputError
-from nvr_plugin.video import Frame, TruncatedVideoError, VideoFile, bgr_of
+from nvr_plugin.video import Frame, TruncatedVideoError, VideoFile
 from nvr_plugin.vision.frames import Size
+from nvr_plugin.vision.orientation import Orientation
 
 LEAST_SECONDS = 60
 MOST_SECONDS = 2 * 3600
@@ -25,30 +28,38 @@ _log = logging.getLogger(__name__)
 class Recording:
     path: Path
     empty: bool  # the user says that nobody is in it
-    size: Size  # at which it is read
+    size: Size  # at which it is read, upright and with square pixels
     seconds: float
+    rotate: int = 0
 
     def frames(self, start_seconds: float = 0) -> Iterator[Frame]:
         """At most seven frames a second, as BGR. A file that breaks off gives what it has."""
         last = -math.inf
         with VideoFile(self.path) as video:
             try:
-                for number, seconds, frame in video.decoded():
+                for frame in video.decoded():
+                    number, seconds = frame.number, frame.seconds
                     if 0 <= seconds - last < _LEAST_STEP_SECONDS:
                         continue
                     last = seconds
                     if seconds >= start_seconds:
-                        picture = cv2.resize(bgr_of(frame), self.size, interpolation=cv2.INTER_AREA)
+                        picture = frame.bgr()
+                        picture = Orientation(picture.shape[1::-1], rotate=self.rotate).upright(
+                            picture
+                        )
+                        picture = cv2.resize(picture, self.size, interpolation=cv2.INTER_AREA)
                         yield Frame(number, seconds, picture)
             except TruncatedVideoError as error:
                 _log.warning("%s", error)
 
 
-def open_recordings(videos: Sequence[Path], empty: Sequence[Path]) -> list[Recording]:
+def open_recordings(
+    videos: Sequence[Path], empty: Sequence[Path], view: DetectorSettings
+) -> list[Recording]:
     """Refuses what the files' headers and first frames already show to be of no use."""
     recordings: list[Recording] = []
     for index, path in enumerate([*videos, *empty]):
-        own_size, seconds = _measure(path)
+        own_size, seconds = _measure(path, view)
         if min(own_size) < _LEAST_SIDE_PX:
             raise InputError(
                 f"{path} has {own_size[0]}x{own_size[1]} frames, too small to learn from"
@@ -61,7 +72,7 @@ def open_recordings(videos: Sequence[Path], empty: Sequence[Path]) -> list[Recor
             )
         if any(path.samefile(each.path) for each in recordings):
             raise InputError(f"{path} is given twice")
-        recordings.append(Recording(path, index >= len(videos), size, seconds))
+        recordings.append(Recording(path, index >= len(videos), size, seconds, view.rotate))
     check_length(sum(each.seconds for each in recordings))
     return recordings
 
@@ -76,9 +87,10 @@ def check_length(seconds: float) -> None:
         )
 
 
-def _measure(path: Path) -> tuple[Size, float]:
+def _measure(path: Path, view: DetectorSettings) -> tuple[Size, float]:
     with VideoFile(path) as video:
-        height, width = next(video.frames(colour=False)).picture.shape
+        first = next(video.decoded())
+        width, height = orientation_of(first.grey(), first.pixel_aspect, view).size
         count, fps = video.expected_frames, video.fps
     if count is None:  # a raw stream has no header to tell its length
         thumbnails = Recording(path, False, (1, 1), 0).frames()

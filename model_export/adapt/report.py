@@ -9,7 +9,7 @@ import numpy as np
 
 from model_export.adapt.comparison import Result, labels_of, table
 from model_export.adapt.holding import Split
-from model_export.adapt.labelling import Lesson, spread
+from model_export.adapt.labelling import Example, spread
 from nvr_plugin import People
 from nvr_plugin.drawing import CONFIRMED, UNCONFIRMED, Colour, draw_boxes
 from nvr_plugin.evaluation.matching import match_frame
@@ -44,50 +44,52 @@ In the labels, green is a person, pink is ignored, and all else is nobody.
 
 
 def report(verdict: str, split: Split, old: Result, new: Result) -> str:
-    def difference(lesson: Lesson) -> int:
-        return abs(_mistakes(lesson, old) - _mistakes(lesson, new))
+    def difference(example: Example) -> int:
+        return abs(_mistakes(example, old) - _mistakes(example, new))
 
     compared = [
-        _labelled(lesson) + _judged(lesson, old, "Old") + _judged(lesson, new, "New")
-        for lesson in sorted(split.held, key=difference, reverse=True)[:_COMPARED]
+        _labelled(example) + _judged(example, old, "Old") + _judged(example, new, "New")
+        for example in sorted(split.held, key=difference, reverse=True)[:_COMPARED]
     ]
     return _PAGE.format(
         verdict=escape(verdict),
         rows="".join("<tr><td>" + "<td>".join(row) for row in table(old, new)),
         held=len(split.held),
-        people=sum(len(lesson.people) for lesson in split.held),
+        people=sum(len(example.people) for example in split.held),
         compared="".join(compared),
         taught_count=len(split.taught),
         taught="".join(map(_labelled, spread(split.taught, _TAUGHT))),
     )
 
 
-def _found(lesson: Lesson, result: Result) -> tuple[np.ndarray, np.ndarray]:
-    people: People = result.found[lesson.moment.recording, lesson.moment.number]
+def _found(example: Example, result: Result) -> tuple[np.ndarray, np.ndarray]:
+    people: People = result.found[example.moment.recording, example.moment.number]
     shown = people.confidence >= WORKING_SCORE
     return people.xyxy[shown], people.confidence[shown]
 
 
-def _mistakes(lesson: Lesson, result: Result) -> int:
-    hits = match_frame(*_found(lesson, result), labels_of(lesson))[1]
-    return int(len(lesson.people) + len(hits) - 2 * hits.sum())
+def _mistakes(example: Example, result: Result) -> int:
+    hits = match_frame(*_found(example, result), labels_of(example))[1]
+    return int(len(example.people) + len(hits) - 2 * hits.sum())
 
 
-def _labelled(lesson: Lesson) -> str:
-    recording, seconds = lesson.moment.recording, lesson.moment.seconds
-    layers = (corner_array(lesson.ignored), _IGNORED), (corner_array(lesson.people), CONFIRMED)
+def _labelled(example: Example) -> str:
+    recording, seconds = example.moment.recording, example.moment.seconds
+    layers = (corner_array(example.ignored), _IGNORED), (corner_array(example.people), CONFIRMED)
     kind = "Empty" if recording.empty else "Labels"
-    return _figure(lesson, layers, f"{kind}: {recording.path} at {seconds:.1f} s")
+    return _figure(example, layers, f"{kind}: {recording.path} at {seconds:.1f} s")
 
 
-def _judged(lesson: Lesson, result: Result, name: str) -> str:
-    layers = [(_found(lesson, result)[0], UNCONFIRMED)]
-    return _figure(lesson, layers, f"{name}: {_mistakes(lesson, result)} missed or false")
+def _judged(example: Example, result: Result, name: str) -> str:
+    layers = [(_found(example, result)[0], UNCONFIRMED)]
+    return _figure(example, layers, f"{name}: {_mistakes(example, result)} missed or false")
 
 
-def _figure(lesson: Lesson, layers: Sequence[tuple[np.ndarray, Colour]], caption: str) -> str:
-    zoom = _WIDTH_PX / max(lesson.moment.picture.shape[:2])
-    canvas = cv2.resize(lesson.moment.picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+def _figure(example: Example, layers: Sequence[tuple[np.ndarray, Colour]], caption: str) -> str:
+    zoom = _WIDTH_PX / max(example.moment.picture.shape[:2])
+    canvas = cv2.resize(
+        example.moment.picture, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA
+    )
     for xyxy, colour in layers:
         draw_boxes(canvas, xyxy * zoom, colour)
     jpeg = cv2.imencode(".jpg", canvas, [cv2.IMWRITE_JPEG_QUALITY, 80])[1]

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from model_export.data.teachers import BoxTeacher
 from model_export.training import mixed_precision
-from nvr_plugin.detectors.yolo.model import YoloModel
+from nvr_plugin.detectors.yolo.network import YoloNetwork
 from nvr_plugin.errors import InputError
-from nvr_plugin.vision.boxes import Box, Sighting, merge
+from nvr_plugin.vision.boxes import Box
+from nvr_plugin.vision.detections import Detection, nms
 from nvr_plugin.vision.frames import Picture, Size
 
 _DETR_SIZE = (640, 480)  # shown less, it sees people in any clutter
@@ -16,7 +17,7 @@ _DETR_SIZE = (640, 480)  # shown less, it sees people in any clutter
 
 @dataclass(frozen=True)
 class Teacher:
-    find: Callable[[Picture], list[Sighting]]  # in a BGR picture of `size`
+    find: Callable[[Picture], list[Detection]]  # in a BGR picture of `size`
     size: Size
     sure: float  # the score from which it is believed
     unsure: float  # and from which it may be right
@@ -25,15 +26,15 @@ class Teacher:
 def open_teacher(name: str) -> Teacher:
     if name.lower().endswith(".onnx") or Path(name).is_file():
         try:
-            yolo = YoloModel(Path(name), "onnxruntime")
+            yolo = YoloNetwork(Path(name), "onnxruntime")
         except InputError as error:
             raise InputError(f"cannot load the teacher: {error}") from None
-        return Teacher(yolo.find, yolo.size, sure=0.5, unsure=0.2)
+        return Teacher(lambda picture: list(yolo.find(picture)), yolo.size, sure=0.5, unsure=0.2)
     detr = BoxTeacher(name)
 
-    def find(picture: Picture) -> list[Sighting]:
+    def find(picture: Picture) -> list[Detection]:
         with mixed_precision():
             rows = detr.find([picture], max(_DETR_SIZE))[0].tolist()
-        return merge((Sighting(Box.from_corners(*row[:4]), row[4]) for row in rows), 0.6)
+        return nms((Detection(Box.from_corners(*row[:4]), row[4]) for row in rows), 0.6)
 
     return Teacher(find, _DETR_SIZE, sure=0.9, unsure=0.5)

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
 from model_export.adapt.guard import Guard
-from model_export.adapt.labelling import Lesson
+from model_export.adapt.labelling import Example
 from model_export.adapt.replay import fixed_recall, replayed
 from model_export.data.ceiling import upright_piece, upright_pieces
 from model_export.data.corpus import Label, Sample, labelled
@@ -23,6 +23,7 @@ from model_export.grid.trainer import batch_of
 from model_export.synthesis.scenes import Mix, Scenes
 from model_export.synthesis.stock import Stock
 from model_export.training import Run, fit
+from nvr_plugin.detectors.grid.files import Calibration, read_calibration
 from nvr_plugin.vision.boxes import Box, corner_array, shared_area
 from nvr_plugin.vision.lens import TILT_RADIANS, Fisheye, LensName
 
@@ -35,10 +36,10 @@ _ONLY_CLIPS = Mix(clips=1, stills=0, staged=0, nobody=0, without_background=0.08
 _ONLY_STAGED = Mix(clips=0, stills=0, staged=0.9, nobody=0.1, without_background=0.2)
 
 
-def tune(old: Path, lens: LensName, lessons: Sequence[Lesson], run: Run, target: Path) -> None:
+def tune(old: Path, lens: LensName, examples: Sequence[Example], run: Run, target: Path) -> None:
     """Writes the new model to `target`."""
     torch.manual_seed(run.seed)
-    grid, batches = read_model(old), partial(_batches, _stocks(lessons))
+    grid, batches = read_model(old), partial(_batches, _stocks(examples))
     guard = Guard(grid)
     layers = [each for each in grid.modules() if isinstance(each, nn.Conv2d)]
     for layer in layers:
@@ -49,17 +50,23 @@ def tune(old: Path, lens: LensName, lessons: Sequence[Lesson], run: Run, target:
     for layer in layers:
         parametrize.remove_parametrizations(layer, "weight")
     samples = np.concatenate([planes for planes, _ in islice(batches(0), 4)])
-    _write_as_bold(grid, samples, fixed_recall(old), target)
+    _write_as_bold(grid, samples, fixed_recall(old), read_calibration(old, lens), target)
 
 
-def _write_as_bold(grid: Grid, samples: np.ndarray, recall: dict[str, float], target: Path) -> None:
+def _write_as_bold(
+    grid: Grid,
+    samples: np.ndarray,
+    recall: dict[str, float],
+    calibration: Calibration,
+    target: Path,
+) -> None:
     """Unlearning false alarms lowers all scores a little, so raise them until `recall` is back.
 
     That cannot make up for people who were forgotten, and the comparison pays for every step.
     """
     assert grid.judge.head.bias is not None
     for _ in range(1 + _MAX_RAISES):
-        write_model(grid, samples, target)
+        write_model(grid, samples, target, calibration)
         if all(now >= recall[group] for group, now in fixed_recall(target).items()):
             break
         grid.judge.head.bias.data[0] += _RAISE_LOGIT
@@ -89,13 +96,13 @@ class _Departure(nn.Module):
         return torch.zeros_like(weight)
 
 
-def _stocks(lessons: Sequence[Lesson]) -> tuple[Stock, Stock, Stock]:
+def _stocks(examples: Sequence[Example]) -> tuple[Stock, Stock, Stock]:
     """The camera's frames, the old model's false alarms in them, and what is replayed."""
     frames = {
-        "people": [sample for each in lessons if each.people for sample in _samples(each)],
-        "nobody": [_whole(each) for each in lessons if not each.people],
+        "people": [sample for each in examples if each.people for sample in _samples(each)],
+        "nobody": [_whole(each) for each in examples if not each.people],
     }
-    alarms = [sample for each in lessons for sample in _false_alarms(each)]
+    alarms = [sample for each in examples for sample in _false_alarms(each)]
     places = {"own": [sample for sample in frames["nobody"] + alarms if not len(sample.boxes)]}
     return Stock(frames), Stock({"alarms": alarms}), Stock(replayed() | places)
 
@@ -113,22 +120,22 @@ def _batches(stocks: tuple[Stock, Stock, Stock], seed: int) -> Iterator[list[np.
         yield [np.concatenate(each) for each in zip(*parts, strict=True)]
 
 
-def _whole(lesson: Lesson) -> Sample:
-    people, ignored = corner_array(lesson.people), corner_array(lesson.ignored)
+def _whole(example: Example) -> Sample:
+    people, ignored = corner_array(example.people), corner_array(example.ignored)
     boxes = np.vstack([labelled(people, Label.PERSON), labelled(ignored, Label.IGNORE)])
-    grey = cv2.cvtColor(lesson.moment.picture, cv2.COLOR_BGR2GRAY)
-    return Sample("clip", grey, boxes, difference=lesson.moment.difference)
+    grey = cv2.cvtColor(example.moment.picture, cv2.COLOR_BGR2GRAY)
+    return Sample("clip", grey, boxes, difference=example.moment.difference)
 
 
-def _samples(lesson: Lesson) -> list[Sample]:
-    whole, lens = _whole(lesson), lesson.moment.lens
-    return [*upright_pieces(whole, lesson.people, lens)] if isinstance(lens, Fisheye) else [whole]
+def _samples(example: Example) -> list[Sample]:
+    whole, lens = _whole(example), example.moment.lens
+    return [*upright_pieces(whole, example.people, lens)] if isinstance(lens, Fisheye) else [whole]
 
 
-def _false_alarms(lesson: Lesson) -> Iterator[Sample]:
-    lens, known = lesson.moment.lens, lesson.people + lesson.ignored
-    for box, score in lesson.moment.seen:
+def _false_alarms(example: Example) -> Iterator[Sample]:
+    lens, known = example.moment.lens, example.people + example.ignored
+    for box, score in example.moment.seen:
         if score >= _ALARM_SCORE and all(shared_area(box, each) < 0.2 * box.area for each in known):
             side = _ALARM_WINDOW * box.size
             window = Box(box.x, box.y, side, side, lens.angle_at(box.x, box.y))
-            yield upright_piece(_whole(lesson), window, lesson.people, lens)
+            yield upright_piece(_whole(example), window, example.people, lens)

@@ -15,10 +15,10 @@ from model_export.adapt.steadiness import Steadiness, small_of
 from nvr_plugin.detectors.registry import build_detector
 from nvr_plugin.detectors.settings import DetectorSettings
 from nvr_plugin.vision.background import NEUTRAL, Background
-from nvr_plugin.vision.boxes import Box, Sighting
+from nvr_plugin.vision.boxes import Box
+from nvr_plugin.vision.detections import PERSON_SCORE, Detection
 from nvr_plugin.vision.frames import Picture, smallest_person_px
 from nvr_plugin.vision.lens import Lens
-from nvr_plugin.vision.tracks import PERSON_SCORE
 
 _EMPTY_FRAMES = 80
 _APART_SECONDS = 0.39
@@ -36,7 +36,7 @@ class Moment:
     picture: Picture  # BGR
     difference: Picture  # as a corpus stores it
     lens: Lens
-    seen: list[Sighting]
+    seen: list[Detection]
     interest: float
 
 
@@ -80,7 +80,7 @@ def _moments(recording: Recording, settings: DetectorSettings) -> Iterator[Momen
             background.observe(small, seconds, held)
         people = detector.detect(picture, seconds)
         seen = [
-            Sighting(Box(x, y, width, height, math.radians(degrees)), score)
+            Detection(Box(x, y, width, height, math.radians(degrees)), score)
             for (x, y, width, height, degrees), score in zip(
                 people.rotated.tolist(), people.confidence.tolist(), strict=True
             )

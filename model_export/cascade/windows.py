@@ -23,8 +23,8 @@ from nvr_plugin.detectors.cascade.features import (
 from nvr_plugin.detectors.cascade.grouping import overlaps
 from nvr_plugin.vision.boxes import Box
 from nvr_plugin.vision.frames import Pyramid, Size
-from nvr_plugin.vision.scale_map import SIZE_STEP
 from nvr_plugin.vision.sampling import sample
+from nvr_plugin.vision.scale_map import SIZE_STEP
 
 _MIX = Mix(clips=0.3, stills=0.12, staged=0.4, nobody=0.18, without_background=0.05)
 _SCENE_SIZE = (160, 160)

@@ -5,10 +5,8 @@ from typing import Any, get_args
 
 import click
 
-from model_export.adapt.comparison import table
-from model_export.adapt.job import Job, adapt
-from model_export.data.teachers import DETECTOR
-from nvr_plugin.cli.options import PATH, given
+from model_export.defaults import ADAPT_FRAMES, ADAPT_MINUTES, BOX_TEACHER
+from nvr_plugin.cli.options import PATH, given, view_options
 from nvr_plugin.detectors.grid.files import SHIPPED
 from nvr_plugin.vision.lens import LensName
 
@@ -31,22 +29,26 @@ from nvr_plugin.vision.lens import LensName
 )
 @click.option(
     "--teacher",
-    default=DETECTOR,
+    default=BOX_TEACHER,
     help="What labels the frames: a YOLO as an ONNX file, or a DETR by its name or folder.",
 )
 @click.option("--model", type=PATH, help="A grid model to start from, in place of the shipped one.")
-@click.option("--lens", default=Job.lens, type=click.Choice(get_args(LensName)))
+@click.option("--lens", default="perspective", type=click.Choice(get_args(LensName)))
 @click.option(
-    "--frames", default=Job.frames, type=click.IntRange(20, 1000), help="How many are labelled."
+    "--frames", default=ADAPT_FRAMES, type=click.IntRange(20, 1000), help="How many are labelled."
 )
 @click.option(
     "--minutes",
-    default=Job.minutes,
+    default=ADAPT_MINUTES,
     type=click.FloatRange(0, 24 * 60, min_open=True),
     help="How long it trains.",
 )
+@view_options
 def command(output: Path, **options: Any) -> None:
     """Fit the grid detector to one fixed camera, from its recordings. They need no labels."""
+    from model_export.adapt.comparison import table
+    from model_export.adapt.job import Job, adapt
+
     if not options["minutes"] > 0:  # a range lets NaN through
         raise click.BadParameter("is not a number", param_hint="--minutes")
     options["model"] = options["model"] or SHIPPED[options["lens"]]

@@ -24,7 +24,9 @@ from model_export.data.recipe import read_sources
     help="Let DETR mend the boxes and SAM 2 outline them. Slow without a GPU.",
 )
 @click.option("--outlines", is_flag=True, help="Only outline the boxes, which is quick on a CPU.")
-def command(data: tuple[Path, ...], output: Path, colour: bool, teachers: bool, outlines: bool) -> None:
+def command(
+    data: tuple[Path, ...], output: Path, colour: bool, teachers: bool, outlines: bool
+) -> None:
     """Pack DATA for training: recipes, and folders of clips, YOLO, VOC, COCO or cut-outs."""
     pack(read_sources(list(data)), output, colour)
     if teachers or outlines:

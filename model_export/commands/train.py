@@ -7,7 +7,6 @@ import click
 
 from model_export.data.corpus import part_names
 from model_export.trainers import TRAINERS, trainer_of
-from model_export.training import Run
 
 detector_option = click.option("--detector", type=click.Choice(list(TRAINERS)), default="grid")
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -36,6 +35,8 @@ def command(
     seed: int,
 ) -> None:
     """Train on DATA: one corpus from `prepare`, or anything that `prepare` reads."""
+    from model_export.training import Run
+
     corpus = data[0]
     if len(data) > 1 or not part_names(corpus):
         # A machine that only trains on a packed corpus needs no video decoder.

@@ -10,7 +10,10 @@ from tqdm import tqdm
 from model_export.data.corpus import Label, Sample, labelled, part_names, read_part, write_labels
 from model_export.data.teachers import BoxTeacher, MaskTeacher
 from model_export.training import best_device
-from nvr_plugin.vision.boxes import Box, Sighting, corner_array, iou, merge, shared_area
+from nvr_plugin.detectors.grid.stills import StillDetector
+from nvr_plugin.evaluation.matching import overlaps_of
+from nvr_plugin.vision.boxes import Box, corner_array, iou, shared_area
+from nvr_plugin.vision.detections import Detection, nms
 from nvr_plugin.vision.frames import Floats
 
 _SURE, _UNSURE = 0.9, 0.35
@@ -26,12 +29,24 @@ def label_corpus(corpus: Path, finder: BoxTeacher | None, outliner: MaskTeacher)
             continue
         if finder:
             _mend([each for each in samples if each.trust != "exact"], finder, size)
+        else:
+            excuse_unlabelled(samples)
         outlined = sorted((each for each in samples if len(_prompts(each))), key=_count)
         for batch in _batches(outlined, size, lambda sample: 0):
             maps = outliner.outline([each.picture for each in batch], [*map(_prompts, batch)])
             for sample, masks in zip(batch, maps, strict=True):
                 sample.masks = masks
         write_labels(corpus, name, samples)
+
+
+def excuse_unlabelled(samples: Sequence[Sample]) -> None:
+    """Ignore whoever the shipped model finds beside the labelled people: labels often miss some."""
+    detector = StillDetector()
+    for sample in samples:
+        if sample.trust != "exact" and not sample.shows_nobody:
+            found = detector.detect(sample.picture, _UNSURE).xyxy
+            is_new = overlaps_of(found, sample.boxes[:, :4]).of_first.max(axis=1) < 0.6
+            sample.boxes = np.vstack([sample.boxes, labelled(found[is_new], Label.IGNORE)])
 
 
 def _mend(samples: Sequence[Sample], finder: BoxTeacher, batch_size: int) -> None:
@@ -45,7 +60,7 @@ def _mend(samples: Sequence[Sample], finder: BoxTeacher, batch_size: int) -> Non
 def mended(sample: Sample, found: Floats) -> Floats:
     """The sample's boxes joined with a teacher's rows. Ignored boxes come last."""
     given = [Box.from_corners(*corners) for corners in sample.of(Label.PERSON).tolist()]
-    seen = merge(_sightings(found, 4, _UNSURE), max_iou=0.65)
+    seen = nms(_detections(found, 4, _UNSURE), max_iou=0.65)
     people: list[Box] = []
     ignored: list[Box] = []
     for box in given:
@@ -64,7 +79,7 @@ def mended(sample: Sample, found: Floats) -> Floats:
     known = people + ignored + [Box.from_corners(*row[:4]) for row in sample.movers.tolist()]
     movers = [
         box
-        for box, _ in merge(_sightings(found, 5, _SURE))
+        for box, _ in nms(_detections(found, 5, _SURE))
         if box.size > 24 and not any(shared_area(box, each) for each in known)
     ]
     movers.sort(key=lambda box: -box.area)
@@ -80,10 +95,10 @@ def mended(sample: Sample, found: Floats) -> Floats:
     )
 
 
-def _sightings(found: Floats, column: int, least: float) -> list[Sighting]:
+def _detections(found: Floats, column: int, least: float) -> list[Detection]:
     rows = found[found[:, column] > least].tolist()
-    sightings = (Sighting(Box.from_corners(*row[:4]), row[column]) for row in rows)
-    return [sighting for sighting in sightings if sighting.box.area > 0]
+    detections = (Detection(Box.from_corners(*row[:4]), row[column]) for row in rows)
+    return [detection for detection in detections if detection.box.area > 0]
 
 
 def _prompts(sample: Sample) -> Floats:

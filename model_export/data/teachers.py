@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from model_export.defaults import BOX_TEACHER
 from model_export.training import best_device, mixed_precision
 from nvr_plugin.errors import InputError
 from nvr_plugin.vision.frames import Floats, Picture
 
-DETECTOR = "facebook/detr-resnet-50"
 SEGMENTER = "facebook/sam2.1-hiera-tiny"
 
 _MOVERS = frozenset(
@@ -50,7 +50,7 @@ def _pixels(pictures: Sequence[Picture], width: int, height: int) -> torch.Tenso
 class BoxTeacher:
     """A DETR from Hugging Face, or from a folder."""
 
-    def __init__(self, name: str = DETECTOR) -> None:
+    def __init__(self, name: str = BOX_TEACHER) -> None:
         self._model = _ready(_load("AutoModelForObjectDetection", name))
         names = self._model.config.id2label
         self._people = [index for index, label in names.items() if label == "person"]

@@ -9,7 +9,14 @@ import torch
 
 from model_export.grid.networks import Grid, folded
 from model_export.onnx_files import in_8_bits, traced, weights_of, with_half_weights
-from nvr_plugin.detectors.grid.files import MANIFEST, Manifest, Part, checked_file, file_name
+from nvr_plugin.detectors.grid.files import (
+    MANIFEST,
+    Calibration,
+    Manifest,
+    Part,
+    checked_file,
+    file_name,
+)
 from nvr_plugin.detectors.grid.geometry import CROP_SIZE, SIDE_STEP_PX
 from nvr_plugin.files import write_atomically
 from nvr_plugin.vision.background import NEUTRAL
@@ -20,7 +27,9 @@ _FREE_AXES: dict[Part, dict[int, int]] = {
 }
 
 
-def write_model(grid: Grid, samples: np.ndarray, folder: Path) -> None:
+def write_model(
+    grid: Grid, samples: np.ndarray, folder: Path, calibration: Calibration | None = None
+) -> None:
     """`samples` are scenes as `losses` takes them. They set the ranges of the 8-bit files."""
     grid = folded(grid).to("cpu", memory_format=torch.contiguous_format)  # type: ignore[call-overload]
     scenes = samples.astype(np.float32) - NEUTRAL
@@ -34,7 +43,8 @@ def write_model(grid: Grid, samples: np.ndarray, folder: Path) -> None:
         files[file_name(part, int8=False)] = with_half_weights(model).SerializeToString()
         files[file_name(part, int8=True)] = in_8_bits(model, examples[part]).SerializeToString()
     digests = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
-    files[MANIFEST] = Manifest(format_version=1, sha256=digests).model_dump_json(indent=2).encode()
+    manifest = Manifest(format_version=1, sha256=digests, calibration=calibration)
+    files[MANIFEST] = manifest.model_dump_json(indent=2).encode()
     folder.mkdir(parents=True, exist_ok=True)
     for name, data in files.items():
         write_atomically(folder / name, data)

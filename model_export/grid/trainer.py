@@ -20,7 +20,7 @@ from nvr_plugin.files import replacing
 from nvr_plugin.vision.background import NEUTRAL
 
 _MAX_BOXES = 24
-_LEARNING_RATE, _TUNING_RATE = 3e-3, 6e-4
+_LEARNING_RATE, _TUNING_RATE = 3e-3, 3e-4
 _SAMPLES = "samples.npy"  # scenes that set the 8-bit ranges at export
 
 _SceneMaker = Callable[[Stock, int], Scenes]  # from a seed
@@ -41,7 +41,7 @@ def train(
 
         grid, rate, run = read_model(run.start), _TUNING_RATE, replace(run, start=None)
         unfold(grid, lambda: losses(grid, torch.from_numpy(planes), torch.from_numpy(rows)))
-    size, echoes = (384, 2) if best_device().type == "cuda" else (24, 0)
+    size, echoes = (384, 2) if best_device().type == "cuda" else (32, 0)
     batches = partial(_batches, partial(new_scenes, stock), size)
     fit(grid, partial(_varied_losses, grid, tilt_radians), batches, run, rate, echoes)
 
@@ -70,7 +70,7 @@ def batch_of(scenes: Scenes, size: int) -> tuple[np.ndarray, np.ndarray]:
 def _varied_losses(
     grid: Grid, tilt_radians: float, planes: Tensor, rows: Tensor
 ) -> dict[str, Tensor]:
-    """Mirrors and relights a batch, so that an echo of it is not the same lesson."""
+    """Mirrors and relights a batch, so that an echo of it is not the same batch."""
     if torch.rand(()) < 0.5:
         left, top, right, bottom, label = rows.unbind(-1)
         width = planes.shape[3]

@@ -53,5 +53,5 @@ def shadow_of(cutout: Cutout, dice: Dice) -> Cutout:
     softness = max(1, round(cutout.size * dice.uniform(0.02, 0.08)))
     alpha = cv2.blur(cutout.alpha, (softness, softness))
     return Cutout(
-        np.zeros_like(cutout.picture), cv2.convertScaleAbs(alpha, alpha=dice.uniform(0.2, 0.55))
+        np.zeros_like(cutout.picture), cv2.convertScaleAbs(alpha, alpha=dice.uniform(0.2, 0.45))
     )

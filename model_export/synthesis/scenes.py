@@ -11,7 +11,7 @@ from model_export.synthesis.canvas import Canvas
 from model_export.synthesis.dice import Dice
 from model_export.synthesis.staging import Casting, Stage
 from model_export.synthesis.stock import Stock
-from model_export.synthesis.views import set_in_motion, surround, view, window_on
+from model_export.synthesis.views import cut_off, set_in_motion, surround, view, window_on
 from nvr_plugin.errors import InputError
 from nvr_plugin.vision.background import NEUTRAL
 from nvr_plugin.vision.frames import Floats, Picture, Size
@@ -26,6 +26,7 @@ class Mix:
     staged: float = 0.32
     nobody: float = 0.2
     without_background: float = 0.14  # of all kinds: a first frame, or a crop from Frigate
+    cut_off: float = 0.15  # of all kinds: the frame's edge runs through someone
     casting: Casting = Casting()
 
 
@@ -72,6 +73,8 @@ class Scenes:
         else:
             shrink = dice.scale(1, max(1.5, min(7, person_px / 5)))
             difference = difference_of(picture, background, shrink)
+        if dice.chance(self._mix.cut_off):
+            boxes = cut_off((picture, background, difference), boxes, dice)
         if dice.chance(0.5):
             picture, background, difference = (
                 cv2.flip(plane, 1) for plane in (picture, background, difference)

@@ -10,6 +10,7 @@ from model_export.data.corpus import Label
 from model_export.synthesis.canvas import Canvas, blend
 from model_export.synthesis.cutouts import Cutout, branch, shape
 from model_export.synthesis.dice import Dice
+from model_export.synthesis.lookalikes import flag, hung_up
 from model_export.synthesis.stock import Stock
 from model_export.synthesis.views import view, window_inside
 from nvr_plugin.vision.frames import Picture, Size
@@ -111,10 +112,12 @@ class Stage:
         dice, kind = self._dice, self._dice.random()
         is_upright = dice.chance(0.7 * (1 - self._casting.turned))
         degrees = dice.gauss(0, 8) if is_upright else dice.uniform(-180, 180)
-        if kind < 0.55 and self._stock.movers:
+        if kind < 0.08 and self._stock.garments:
+            cutout = hung_up(self._stock.garments.draw(dice), dice)
+        elif kind < 0.6 and self._stock.movers:
             cutout = self._stock.movers.draw(dice)
         else:
-            make = branch if kind < 0.78 else shape
+            make = branch if kind < 0.78 else flag if kind < 0.85 else shape
             cutout = make(dice, self.place(_TEXTURE_SIZE).picture)
         posed = cutout.posed(min(size_px, 220), degrees, dice.scale(0.7, 1.2), dice.chance(0.5))
         return self._relit(posed)

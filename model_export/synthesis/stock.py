@@ -57,9 +57,7 @@ class Stock:
                 for each in groups
             ]
         )
-        self.movers = Shelf(
-            [[c for s in each for c in cut_from(s, *_MOVERS)] for each in groups]
-        )
+        self.movers = Shelf([[c for s in each for c in cut_from(s, *_MOVERS)] for each in groups])
 
 
 def _is_empty(sample: Sample) -> bool:

@@ -1,6 +1,7 @@
 """Scenes that start from one sample, seen at a random size and place."""
 
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -11,7 +12,7 @@ from model_export.synthesis.cutouts import Cutout
 from model_export.synthesis.dice import Dice
 from nvr_plugin.vision.background import NEUTRAL
 from nvr_plugin.vision.boxes import Box
-from nvr_plugin.vision.frames import Picture, Size
+from nvr_plugin.vision.frames import Floats, Picture, Size
 from nvr_plugin.vision.sampling import sample as cut
 from nvr_plugin.vision.sampling import smooth_sample
 
@@ -92,6 +93,29 @@ def set_in_motion(canvas: Canvas, sample: Sample, window: Box, behind: Picture, 
     if dice.chance(0.25):  # they were there when the background was learned, and have shifted
         shift = round(dice.gauss(0, 5)), round(dice.gauss(0, 2))
         blend(canvas.background, Cutout(canvas.picture, alpha), *shift)
+
+
+def cut_off(planes: Sequence[Picture], boxes: Floats, dice: Dice) -> Floats:
+    """Let the frame end partway through someone, as it does for a visitor close up."""
+    people = boxes[(boxes[:, 4] == Label.PERSON) & (boxes[:, 3] - boxes[:, 1] > 40)]
+    if not len(people):
+        return boxes
+    left, top, right, bottom, _ = dice.choice(people.tolist())
+    frame = np.array([0, 0, *planes[0].shape[1::-1]])
+    if dice.chance(0.65):
+        frame[3] = top + (bottom - top) * dice.uniform(0.35, 0.85)
+    if dice.chance(0.25):
+        frame[1] = top + (frame[3] - top) * dice.uniform(-0.1, 0.2)
+    if dice.chance(0.4):
+        frame[0] = left + (right - left) * dice.uniform(-0.1, 0.55)
+    x0, y0, x1, y1 = frame.clip(0).tolist()
+    for plane in planes:
+        plane[:y0] = plane[y1:] = plane[:, :x0] = NEUTRAL
+    cut = boxes.copy()
+    cut[:, :4] = boxes[:, :4].clip((x0, y0) * 2, (x1, y1) * 2)
+    before, after = ((each[:, 2:4] - each[:, :2]).prod(axis=1) for each in (boxes, cut))
+    cut[(after < 0.25 * before) & (cut[:, 4] == Label.PERSON), 4] = Label.IGNORE
+    return cut[after > 4]
 
 
 def _kept_near(middle: float, length: float, limit: int, dice: Dice) -> float:

@@ -24,6 +24,7 @@ from nvr_plugin.vision.sampling import smooth_sample
 
 _LEAST_PX = 18
 _STAGE_SIZE = (128, 128)
+_ANIMALS = Label.DOG, Label.CAT, Label.ANIMAL
 
 
 class Boxed(NamedTuple):
@@ -47,7 +48,7 @@ class Subjects:
         samples = [sample for group in sets.values() for sample in group]
         self.outlined = {
             label: [each for sample in samples for each in cut_from(sample, label)]
-            for label in (Label.DOG, Label.CAT, Label.ANIMAL)
+            for label in _ANIMALS
         }
         if not (self.boxed[Label.PERSON] and self.stock.places):
             raise InputError("the verifier needs labelled people, and pictures with nobody in them")
@@ -72,7 +73,7 @@ class Crops:
         self._subjects, self._dice = subjects, (dice := Dice(seed))
         self._stage, stock, boxed = Stage(subjects.stock, dice), subjects.stock, subjects.boxed
         shares = {
-            Label.PERSON: 34, Label.CAR: 4, Label.DOG: 6.5, Label.CAT: 4.5, Label.ANIMAL: 3,
+            Label.PERSON: 34, Label.CAR: 4, Label.DOG: 6.5, Label.CAT: 4.5, Label.ANIMAL: 4,
             Label.THING: 3,
         }  # fmt: skip
         makers = [
@@ -80,10 +81,10 @@ class Crops:
                 (lambda label=label: boxed[label].draw(dice), share * bool(boxed[label]))
                 for label, share in shares.items()
             ),
-            (lambda: subjects.mistakes.draw(dice), 14 * bool(subjects.mistakes)),
-            (self._anywhere, 7),
+            (lambda: subjects.mistakes.draw(dice), 9 * bool(subjects.mistakes)),
+            (self._anywhere, 8),
             (self._pasted_person, 10 * bool(stock.rendered)),
-            (self._pasted_animal, 4 * any(subjects.outlined.values())),
+            (self._pasted_animal, 9 * any(subjects.outlined.values())),
             (self._pasted_lookalike, 12),
         ]
         self._makers, self._weights = zip(*makers, strict=True)
@@ -94,6 +95,8 @@ class Crops:
         if dice.chance(0.22):
             picture, box = self._cut_off(picture, box)
         window = window_on(self._misplaced(box))
+        if label in _ANIMALS and dice.chance(0.15):
+            window = window._replace(angle=dice.uniform(-math.pi, math.pi))
         side = round(min(CROP_SIZE[0], dice.scale(30, 300), max(30, window.size * 2)))
         crop = smooth_sample(picture, window, (side, side))
         if side > 40 and dice.chance(0.1):
@@ -130,7 +133,9 @@ class Crops:
     def _hide_part(self, crop: Picture) -> None:
         dice, side = self._dice, len(crop)
         thing = dice.choice((shape, branch))(dice, self._stage.place((side * 2 // 3,) * 2).picture)
-        blend(crop, thing, dice.randrange(-side // 4, side * 3 // 4), dice.randrange(side // 2, side))
+        blend(
+            crop, thing, dice.randrange(-side // 4, side * 3 // 4), dice.randrange(side // 2, side)
+        )
 
     def _filmed(self, crop: Picture) -> Picture:
         """In faded or tinted colour, in grey, or as infrared shows it."""
@@ -156,7 +161,9 @@ class Crops:
         picture = self._subjects.stock.places.draw(dice).picture
         height, width = picture.shape[:2]
         tall = dice.scale(min(24, height), height)
-        box = Box(dice.uniform(0, width), dice.uniform(0, height), tall * dice.scale(0.3, 1.5), tall)
+        box = Box(
+            dice.uniform(0, width), dice.uniform(0, height), tall * dice.scale(0.3, 1.5), tall
+        )
         return Boxed(picture, box.clipped((width, height)), Label.MOVER)
 
     def _pasted_person(self) -> Boxed:
@@ -169,7 +176,11 @@ class Crops:
         """At any angle, as pets are seen from above."""
         dice, outlined = self._dice, self._subjects.outlined
         label = dice.choice([label for label, cutouts in outlined.items() if cutouts])
-        return self._pasted(dice.choice(outlined[label]), dice.uniform(-180, 180), label)
+        animal = dice.choice(outlined[label])
+        if dice.chance(0.4):  # rendered people are grey, so greyness must not give them away
+            grey = cv2.cvtColor(animal.picture, cv2.COLOR_BGR2GRAY)
+            animal = Cutout(cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR), animal.alpha)
+        return self._pasted(animal, dice.uniform(-180, 180), label)
 
     def _pasted_lookalike(self) -> Boxed:
         dice, stock, kind = self._dice, self._subjects.stock, self._dice.random()
@@ -177,8 +188,8 @@ class Crops:
             thing = hung_up(stock.garments.draw(dice), dice)
             degrees = dice.gauss(0, 4) if dice.chance(0.8) else dice.uniform(-180, 180)
             return self._pasted(thing, degrees, Label.THING)
-        if kind < 0.6 and stock.rendered:
-            return self._pasted(stock.rendered.draw(dice), dice.gauss(0, 50), Label.THING, True)
+        if kind < 0.56 and stock.rendered:
+            return self._pasted(stock.rendered.draw(dice), dice.uniform(40, 320), Label.THING, True)
         thing = dice.choice((flag, flag, branch, shape))(dice, self._stage.place((96, 96)).picture)
         return self._pasted(thing, dice.gauss(0, 10), Label.THING)
 

@@ -6,7 +6,7 @@ from model_export.data.corpus import Label, Sample
 from nvr_plugin.detectors.grid.stills import StillDetector
 from nvr_plugin.vision.boxes import Box, shared_area
 
-_LEAST_SCORE = 0.05
+_LEAST_SCORE = 0.03
 _TOUCHING_SHARE = 0.25
 
 
@@ -20,7 +20,7 @@ def is_clear_of_people(box: Box, sample: Sample) -> bool:
 
 
 def mistakes_in(sample: Sample, detector: StillDetector) -> Iterator[Box]:
-    if sample.kind != "cutout" and sample.trust != "noisy":
+    """Only in pictures of nobody: where there are people, some have no label."""
+    if sample.kind != "cutout" and sample.trust != "noisy" and sample.shows_nobody:
         for corners in detector.detect(sample.picture, _LEAST_SCORE).xyxy.tolist():
-            if is_clear_of_people(box := Box.from_corners(*corners), sample):
-                yield box
+            yield Box.from_corners(*corners)

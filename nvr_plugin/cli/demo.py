@@ -5,18 +5,22 @@ from pathlib import Path
 import click
 
 from nvr_plugin import open_detector
-from nvr_plugin.cli.options import PATH, check_outputs
-from nvr_plugin.cli.playback import FrameResult, detect_in_video
+from nvr_plugin.cli.options import PATH
+from nvr_plugin.cli.outputs import check_outputs
+from nvr_plugin.cli.playback import FrameResult, check_annotated, detect_in_video
 from nvr_plugin.video import VideoFile
 
 CLIP = Path(__file__).parents[1] / "assets" / "demo.mp4"
+_USUAL_OUTPUT = Path("demo-annotated.mp4")
 
 
 @click.command()
-@click.option("--output", "-o", type=PATH, default="demo-annotated.mp4", help="The video to write.")
+@click.option("--output", "-o", type=PATH, default=_USUAL_OUTPUT, help="The video to write.")
 def command(output: Path) -> None:
     """Find the people in a short rendered clip, and write it out with their boxes."""
     check_outputs([output], [CLIP])
+    if output != _USUAL_OUTPUT:
+        check_annotated(output)
     announced: set[int] = set()
 
     def announce_newcomers(result: FrameResult) -> None:

@@ -10,8 +10,9 @@ from typing import Any, TextIO
 import click
 
 from nvr_plugin import open_detector
-from nvr_plugin.cli.options import PATH, check_outputs, detector_options, given
-from nvr_plugin.cli.playback import FrameResult, detect_in_video
+from nvr_plugin.cli.options import PATH, detector_options, given, view_options
+from nvr_plugin.cli.outputs import PROFILE_START, RESULTS_START, check_outputs, check_text_output
+from nvr_plugin.cli.playback import FrameResult, check_annotated, detect_in_video
 from nvr_plugin.errors import InputError
 from nvr_plugin.files import replacing
 from nvr_plugin.video import VideoFile
@@ -60,7 +61,7 @@ def _open_output(path: Path | None) -> Iterator[TextIO]:
     if path is None:
         yield sys.stdout
         return
-    with replacing(path) as partial, partial.open("w", encoding="utf-8") as file:
+    with replacing(path) as partial, partial.open("a", encoding="utf-8") as file:
         yield file
 
 
@@ -72,6 +73,7 @@ def _open_output(path: Path | None) -> Iterator[TextIO]:
 @click.option("--lens", help="perspective (the default) or fisheye.")
 @click.option("--min-score", type=float, help="Leave out boxes under this score; 0.5 by default.")
 @click.option("--mask", "masks", multiple=True, help="Ignore a polygon: x,y,x,y,... in fractions.")
+@view_options
 @detector_options
 def command(
     video: Path, output: Path | None, format_name: str, annotate: Path | None, **settings: Any
@@ -80,6 +82,10 @@ def command(
     check_outputs([output, annotate], [video, settings["model"], settings["profile"]])
     if annotate and annotate.suffix.lower() != ".mp4":
         raise InputError(f"the annotated video is MP4, so {annotate} must end in .mp4")
+    if output:
+        check_text_output(output, RESULTS_START, PROFILE_START)
+    if annotate:
+        check_annotated(annotate)
     render = FORMATS[format_name]
     with VideoFile(video) as source:
         detector = open_detector(**given(settings))

@@ -1,13 +1,14 @@
 """`nvr-plugin eval`: accuracy and cost on labelled clips."""
 
 import json
+import math
 from pathlib import Path
 from typing import Any
 
 import click
 
 from nvr_plugin import open_detector
-from nvr_plugin.cli.options import PATH, detector_options, given
+from nvr_plugin.cli.options import PATH, detector_options, given, view_options
 from nvr_plugin.evaluation.clips import find_clips
 from nvr_plugin.evaluation.metrics import LOWEST_SCORE
 from nvr_plugin.evaluation.reports import Limit, as_json, as_table
@@ -20,6 +21,8 @@ from nvr_plugin.evaluation.scoring import score_clips
 @click.option("--json", "wants_json", is_flag=True, help="Print JSON, not a table.")
 @click.option("--at-least", multiple=True, metavar="LIMIT", help="Fail under: people.ap50=0.75.")
 @click.option("--at-most", multiple=True, metavar="LIMIT", help="Fail over: empty.fppi=0.05.")
+@click.option("--fps", type=click.FloatRange(0, min_open=True), help="Thin faster clips to this.")
+@view_options
 @detector_options
 def command(
     folder: Path,
@@ -27,6 +30,7 @@ def command(
     wants_json: bool,
     at_least: tuple[str, ...],
     at_most: tuple[str, ...],
+    fps: float | None,
     **settings: Any,
 ) -> None:
     """Score a detector on a folder of labelled clips."""
@@ -35,6 +39,7 @@ def command(
     report = score_clips(
         find_clips(folder, only),
         lambda lens: open_detector(lens=lens, min_score=LOWEST_SCORE, **given(settings)),
+        fps or math.inf,
     )
     click.echo(json.dumps(as_json(report), indent=2) if wants_json else as_table(report))
     breaches = [breach for limit in limits if (breach := limit.breach(report))]

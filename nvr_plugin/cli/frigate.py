@@ -8,7 +8,7 @@ import click
 from nvr_plugin.config import read_config
 from nvr_plugin.errors import InputError
 from nvr_plugin.hosts.frigate.installing import Installation
-from nvr_plugin.hosts.frigate.settings import PluginSettings
+from nvr_plugin.hosts.frigate.settings import PluginSettings, name_faults
 
 INSTRUCTIONS = """\
 {settings} chooses: {cameras}
@@ -17,13 +17,8 @@ INSTRUCTIONS = """\
 
 {volumes}
 
-2. In Frigate's config.yml, add beside the detector that is there
-   (if there is none, add `cpu: {{type: cpu}}` too, which keeps Frigate's default):
-
-detectors:
-  nvr_plugin:
-    type: nvr_plugin
-    model_path: /dev/null
+2. Leave Frigate's config.yml as it is. If it has an `nvr_plugin` entry beside another
+   detector, remove that entry.
 
 3. Run `docker compose up -d --force-recreate`. Frigate's log then names each chosen camera."""
 
@@ -36,11 +31,16 @@ detectors:
 def command(config_folder: Path, cameras: tuple[str, ...]) -> None:
     """Write the Frigate plugin into the folder that Frigate mounts as /config."""
     installation = Installation(config_folder.resolve())
+    frigate_config = installation.config_folder / "config.yml"
+    if faults := name_faults(cameras, frigate_config):
+        raise InputError(f"--camera: {faults[0]}")
     if not installation.settings.exists():
         if not cameras:
             raise InputError("name the cameras that should use the plugin: --camera NAME")
         installation.write_settings(cameras)
     chosen = read_config(installation.settings, PluginSettings).cameras
+    for fault in name_faults(chosen, frigate_config):
+        click.echo(f"Warning: {installation.settings}: {fault}", err=True)
     if missing := [name for name in cameras if name not in chosen]:
         raise InputError(
             f"{installation.settings} is yours and is never overwritten: "

@@ -1,5 +1,9 @@
 """The `nvr-plugin` entry point."""
 
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -8,12 +12,26 @@ import click
 from nvr_plugin.errors import InputError
 
 
+@contextmanager
+def _unwinding_on_termination() -> Iterator[None]:
+    """By default SIGTERM and SIGHUP skip all clean-up, and would leave drafts behind."""
+    numbers = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
+    numbers = [each for each in numbers if signal.getsignal(each) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
+
+
 class Commands(click.Group):
     """Imports a subcommand only when it is called, and turns bad input into one error line."""
 
-    def __init__(self, modules: dict[str, str], summary: str) -> None:
+    def __init__(self, modules: dict[str, str], summary: str, extra: str = "") -> None:
         super().__init__(help=summary, context_settings={"show_default": True})
-        self._modules = modules
+        self._modules, self._extra = modules, extra
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self._modules)
@@ -24,7 +42,15 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with _unwinding_on_termination():
+                return super().invoke(ctx)
+        except ModuleNotFoundError as error:
+            if not self._extra or (error.name or "").startswith(("nvr_plugin", "model_export")):
+                raise
+            raise click.ClickException(
+                f"`{ctx.invoked_subcommand}` needs {error.name}, which is in the `{self._extra}` "
+                f'extra: pip install ".[{self._extra}]"'
+            ) from error
         except BrokenPipeError:
             raise  # click ends quietly on this one
         except (InputError, OSError) as error:

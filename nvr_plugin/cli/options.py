@@ -6,8 +6,6 @@ from typing import Any, TypeVar
 
 import click
 
-from nvr_plugin.errors import InputError
-
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 PATH = click.Path(path_type=Path, readable=False)  # the code that opens it gives the error
@@ -25,25 +23,12 @@ def detector_options(command: Command) -> Command:
     return command
 
 
+def view_options(command: Command) -> Command:
+    """Adds `rotate` and `aspect`."""
+    rotate = click.option("--rotate", help="Clockwise degrees that make the picture upright.")
+    return rotate(click.option("--aspect", help="A squeezed view's true shape: 16:9.")(command))
+
+
 def given(settings: dict[str, Any]) -> dict[str, Any]:
     """The options that were typed, so that the others keep the detector's defaults."""
     return {name: value for name, value in settings.items() if value is not None}
-
-
-def check_outputs(outputs: list[Path | None], inputs: list[Path | None]) -> None:
-    """Refuses, before any work is done, a path that cannot be written or is already in use."""
-    taken = [path for path in inputs if path]
-    for path in filter(None, outputs):
-        if path.is_dir():
-            raise InputError(f"{path} is a folder; give the name of a file to write")
-        if not path.parent.is_dir():
-            raise InputError(f"cannot write {path}: the folder {path.parent} does not exist")
-        if any(_is_same_file(path, other) for other in taken):
-            raise InputError(f"writing {path} would overwrite another file of this command")
-        taken.append(path)
-
-
-def _is_same_file(first: Path, second: Path) -> bool:
-    if first.exists() and second.exists():
-        return first.samefile(second)
-    return first.resolve() == second.resolve()

@@ -8,8 +8,10 @@ from pathlib import Path
 from tqdm import tqdm
 
 from nvr_plugin import Detector, People
+from nvr_plugin.cli.outputs import refusal
 from nvr_plugin.drawing import annotate
-from nvr_plugin.video import TruncatedVideoError, VideoFile, bgr_of, grey_of, write_video
+from nvr_plugin.errors import InputError
+from nvr_plugin.video import TruncatedVideoError, VideoFile, write_video
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,19 @@ class FrameResult:
     width: int
     height: int
     people: People
+
+
+def check_annotated(path: Path) -> None:
+    """An annotated video may replace an earlier one, but no recording."""
+    if not path.is_file():
+        return
+    try:
+        with VideoFile(path) as video:
+            is_recording = not video.is_ours
+    except InputError:
+        return
+    if is_recording:
+        raise refusal(path)
 
 
 def detect_in_video(
@@ -35,12 +50,13 @@ def detect_in_video(
         tqdm(total=video.expected_frames, unit="frame", disable=hide_bar) as bar,
     ):
         try:
-            for number, seconds, frame in video.decoded():
-                picture = bgr_of(frame) if detector.needs_colour else grey_of(frame)
-                people = detector.detect(picture, seconds)
-                on_result(FrameResult(number, seconds, picture.shape[1], picture.shape[0], people))
+            for frame in video.decoded():
+                people = detector.detect_decoded(frame, frame.seconds)
+                orientation = detector.orientation
+                on_result(FrameResult(frame.number, frame.seconds, *orientation.frame_size, people))
                 if writer:
-                    writer.write(annotate(bgr_of(frame), people), seconds)
+                    drawn = annotate(frame.bgr(), people)
+                    writer.write(drawn, frame.seconds, orientation.pixel_aspect)
                 bar.update()
         except TruncatedVideoError as error:
             return error

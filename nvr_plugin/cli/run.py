@@ -11,8 +11,7 @@ import click
 from nvr_plugin.config import read_config
 from nvr_plugin.errors import InputError
 from nvr_plugin.logs import RateLimit, Redacting
-from nvr_plugin.service.app import Service
-from nvr_plugin.service.preflight import check_files
+from nvr_plugin.service.app import run_service
 from nvr_plugin.service.settings import ServiceConfig
 
 logger = logging.getLogger(__name__)
@@ -52,10 +51,8 @@ def command(path: Path, shard: list[int] | None, state_folder: Path | None) -> N
         # From a thread: a handler that took the event's lock could interrupt its holder.
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
     try:
-        check_files(config)
-        service = Service(config, elsewhere=whole.cameras.keys() - config.cameras.keys())
         logger.info("running %d of %d cameras", len(config.cameras), len(whole.cameras))
-        service.run(stop)
+        run_service(config, stop, elsewhere=whole.cameras.keys() - config.cameras.keys())
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 

@@ -5,13 +5,25 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nvr_plugin.vision.boxes import Box
+from nvr_plugin.vision.detections import Detections
 from nvr_plugin.vision.frames import Floats, Picture, Size
-from nvr_plugin.vision.lens import Lens
+from nvr_plugin.vision.lens import Perspective
+
+
+class Person(NamedTuple):
+    """One row of `People`."""
+
+    box: Box
+    anchor: tuple[float, float]
+    score: float
+    track_id: int = -1
+    confirmed: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,21 +33,21 @@ class People:
     xyxy: Floats  # (N, 4): left, top, right, bottom
     confidence: Floats  # (N,)
     track_id: NDArray[np.int64]  # (N,); -1 in a still picture
-    confirmed: NDArray[np.bool_]  # (N,): has really moved
+    confirmed: NDArray[np.bool_]  # (N,): looks like a person, and has shown life
     anchor: Floats  # (N, 2): where each one stands
     rotated: Floats  # (N, 5): centre, size and clockwise degrees; `xyxy` is its upright hull
+    departed: tuple[int, ...] = ()  # the track ids of those who were just seen to leave the view
 
     def __len__(self) -> int:
         return len(self.confidence)
 
     @classmethod
-    def of(cls, rows: Sequence[tuple[Box, float, int, bool]], lens: Lens, size: Size) -> People:
-        """From each person's box, score, track id and whether the track is confirmed."""
-        rows = sorted(rows, key=lambda row: -row[1])
+    def of(cls, rows: Sequence[Person], size: Size, departed: Sequence[int] = ()) -> People:
+        rows = sorted(rows, key=lambda row: -row.score)
         numbers = np.array(
             [
-                (*box.corners(), *lens.anchor(box), *box[:4], math.degrees(box.angle), score)
-                for box, score, _, _ in rows
+                (*box.corners(), *anchor, *box[:4], math.degrees(box.angle), score)
+                for box, anchor, score, _, _ in rows
             ],
             np.float32,
         ).reshape(-1, 12)
@@ -43,11 +55,18 @@ class People:
         return cls(
             xyxy=points[:, :4].copy(),
             confidence=numbers[:, 11].copy(),
-            track_id=np.array([row[2] for row in rows], np.int64),
-            confirmed=np.array([row[3] for row in rows], np.bool_),
+            track_id=np.array([row.track_id for row in rows], np.int64),
+            confirmed=np.array([row.confirmed for row in rows], np.bool_),
             anchor=points[:, 4:].copy(),
             rotated=numbers[:, 6:11].copy(),
+            departed=tuple(departed),
         )
+
+    @classmethod
+    def untracked(cls, detections: Detections, size: Size) -> People:
+        """The people in a single side view."""
+        lens = Perspective(size[1])
+        return cls.of([Person(box, lens.anchor(box), score) for box, score in detections], size)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,19 +1,21 @@
 """`unified-5` and `unified-4`: one look at the whole frame, in grey and foreground rectangles."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 import cv2
 import numpy as np
 
-from nvr_plugin.detectors.base import Detector, Look
+from nvr_plugin.detectors.model import Model
 from nvr_plugin.detectors.networks import SHIPPED_MODELS, load_network
 from nvr_plugin.detectors.settings import DetectorSettings
 from nvr_plugin.errors import InputError
 from nvr_plugin.vision.background import Background
-from nvr_plugin.vision.boxes import Box, Sighting, iou, merge
+from nvr_plugin.vision.boxes import Box
+from nvr_plugin.vision.detections import Detections, Overlaps
 from nvr_plugin.vision.frames import Floats, Picture, Size
+from nvr_plugin.vision.regions import Region
 from nvr_plugin.vision.scene import Scene
-from nvr_plugin.vision.tracks import Track
 
 SIDE_PX = 224  # every frame is squeezed to this square
 CELLS = 7
@@ -28,12 +30,11 @@ _POOLED_IOU = 0.4
 _EVEN_CONFIDENCE = 0.33  # scores 0.5; chosen on the clips held back from training
 
 
-class UnifiedDetector(Detector):
+class UnifiedModel(Model):
     shipped: ClassVar[str]
     planes: ClassVar[int] = 2
 
     def __init__(self, settings: DetectorSettings) -> None:
-        super().__init__(settings)
         path = settings.model or SHIPPED_MODELS / "unified" / self.shipped
         self._network = load_network(path, settings.backend)
         try:
@@ -42,20 +43,21 @@ class UnifiedDetector(Detector):
         except Exception:  # the runtimes' errors share no narrower base
             raise InputError(f"{path} is not a model for {settings.detector}") from None
 
-    def _look(self, scene: Scene, background: Background, due: list[Track]) -> Look:
-        cells = self._network(self._input(scene, background)[None].astype(np.float32))
-        return Look(pooled(decode(cells, scene.size)), self._tracker.tracks[:])
+    def detect(self, scene: Scene, regions: Sequence[Region], hints: Sequence[Box]) -> Detections:
+        cells = self._network(self._input(scene)[None].astype(np.float32))
+        return pooled(decode(cells, scene.size))
 
-    def _input(self, scene: Scene, background: Background) -> Picture:
+    def _input(self, scene: Scene) -> Picture:
+        assert scene.background
         grey = scene.pyramid.resized((SIDE_PX, SIDE_PX))
-        return np.stack([grey, filled_rectangles(background, scene.size)])
+        return np.stack([grey, filled_rectangles(scene.background, scene.size)])
 
 
-class Unified5Detector(UnifiedDetector):
+class Unified5Model(UnifiedModel):
     shipped = "unified-5.onnx"
 
 
-class Unified4Detector(UnifiedDetector):
+class Unified4Model(UnifiedModel):
     shipped = "unified-4.onnx"
 
 
@@ -70,26 +72,21 @@ def filled_rectangles(background: Background, size: Size) -> Picture:
     return plane
 
 
-def decode(cells: Floats, size: Size) -> list[Sighting]:
+def decode(cells: Floats, size: Size) -> Detections:
+    """Scored by the network's own confidence."""
     cells = cells.reshape(CELLS, CELLS, CELL_NUMBERS)
     boxes = cells[..., :-1].reshape(CELLS, CELLS, BOXES, BOX_NUMBERS)
     confidences = boxes[..., -1] * cells[..., -1:].clip(0, 1)
-    sightings = []
-    for row, column, slot in np.argwhere(confidences > _LEAST_CONFIDENCE).tolist():
-        x, y, root_width, root_height, _ = boxes[row, column, slot].tolist()
-        width, height = (max(root, 0.05) ** 2 for root in (root_width, root_height))
-        box = Box((column + x) / CELLS, (row + y) / CELLS, width, height).scaled(*size)
-        sightings.append(Sighting(box, float(confidences[row, column, slot])))
-    return sightings
+    kept = confidences > _LEAST_CONFIDENCE
+    centres = (np.argwhere(kept)[:, 1::-1] + boxes[kept][:, :2]) / CELLS
+    sizes = np.maximum(boxes[kept][:, 2:4], 0.05) ** 2
+    return Detections.upright(np.hstack([centres * size, sizes * size]), confidences[kept])
 
 
-def pooled(guesses: list[Sighting]) -> list[Sighting]:
+def pooled(guesses: Detections) -> Detections:
     """One box a person. A network that is unsure which box answers shares its confidence out."""
-    sightings = []
-    for best, _ in merge(guesses, _SAME_IOU, _SAME_INSIDE):
-        alike = [each for each in guesses if iou(best, each.box) > _POOLED_IOU]
-        confidences = np.array([each.score for each in alike])
-        box = confidences @ np.array([each.box for each in alike]) / confidences.sum()
-        score = np.interp(confidences.sum(), (0, _EVEN_CONFIDENCE, 0.9), (0, 0.5, 1))
-        sightings.append(Sighting(Box(*box.tolist()), float(score)))
-    return sightings
+    best = guesses.nms(_SAME_IOU, _SAME_INSIDE)
+    shares = (Overlaps(best.boxes, guesses.boxes).iou > _POOLED_IOU) * guesses.scores
+    sums = shares.sum(axis=1)
+    scores = np.interp(sums, (0, _EVEN_CONFIDENCE, 0.9), (0, 0.5, 1))
+    return Detections(shares @ guesses.boxes / sums[:, None], scores)

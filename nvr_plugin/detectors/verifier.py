@@ -1,19 +1,42 @@
 """The verifier: a pretrained network that names a crop by appearance alone."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import cv2
 import numpy as np
 
+from nvr_plugin.detectors.networks import SHIPPED_MODELS, load_network
+from nvr_plugin.detectors.settings import Backend
 from nvr_plugin.vision.background import NEUTRAL
 from nvr_plugin.vision.boxes import Box
 from nvr_plugin.vision.frames import Floats, Picture
+from nvr_plugin.vision.sampling import smooth_sample
 
 CLASSES = ("person", "car", "dog", "cat", "animal", "nothing")
 CROP_SIZE = (96, 96)
+SHIPPED = SHIPPED_MODELS / "verifier" / "verifier.onnx"
 
 _CONTEXT = 1.2
 _SPREAD, _MAX_GAIN = 52.0, 5.0
+
+
+class Verifier:
+    """Holds no state, so threads may share one."""
+
+    def __init__(self, backend: Backend, path: Path = SHIPPED) -> None:
+        self._network = load_network(path, backend)
+
+    def logits(self, picture: Picture, box: Box) -> Floats:
+        """One for each of `CLASSES`, for a box in a BGR or grey picture."""
+        crop = smooth_sample(picture, window_on(box), CROP_SIZE)
+        if crop.size == CROP_SIZE[0] * CROP_SIZE[1]:
+            crop = cv2.cvtColor(crop, cv2.COLOR_GRAY2BGR)
+        return self._network(as_input([crop])).ravel()
+
+    def person_odds(self, picture: Picture, box: Box) -> float:
+        logits = self.logits(picture, box)
+        return float(logits[0] - np.logaddexp.reduce(logits[1:]))
 
 
 def window_on(box: Box) -> Box:

@@ -13,7 +13,9 @@ import numpy as np
 from pydantic import BaseModel, Field, ValidationError
 
 from nvr_plugin.errors import InputError
+from nvr_plugin.evaluation.presence import Presence
 from nvr_plugin.video import Frame, VideoFile
+from nvr_plugin.vision.orientation import Orientation
 
 _COLUMNS = "frame,id,left,top,width,height,counts"
 
@@ -25,10 +27,14 @@ class FrameLabels:
     ignored: np.ndarray  # (M, 4) regions where a box is neither a hit nor false
 
     @classmethod
-    def from_rows(cls, rows: list[list[float]]) -> "FrameLabels":
+    def from_rows(
+        cls, rows: list[list[float]], stretch: tuple[float, float] = (1, 1)
+    ) -> "FrameLabels":
         """From rows of id, left, top, width, height, counts."""
         table = np.array(rows, np.float32).reshape(-1, 6)
-        xyxy = np.hstack([table[:, 1:3], table[:, 1:3] + table[:, 3:5]])
+        xyxy = np.hstack([table[:, 1:3], table[:, 1:3] + table[:, 3:5]]) * np.array(
+            stretch * 2, "f"
+        )
         counts = table[:, 5] != 0
         return cls(xyxy[counts], table[counts, 0].astype(int), xyxy[~counts])
 
@@ -42,6 +48,7 @@ class _Description(BaseModel):
     scene: str = ""
     label_every: int = Field(default=1, ge=1)
     frames: int | None = Field(default=None, ge=1)
+    presence: tuple[Presence, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -53,6 +60,7 @@ class Clip:
     labels: str  # authors, model, empty (no people), or none (people, but no boxes)
     label_every: int
     frame_count: int
+    presence: tuple[Presence, ...] = ()
 
     @property
     def name(self) -> str:
@@ -76,8 +84,17 @@ class Clip:
         rows = _read_rows(path) if self.labels != "empty" or path.exists() else {}
         if rows and max(rows) > self.frame_count:
             raise InputError(f"{path} names frame {max(rows)}, but there are {self.frame_count}")
+        stretch = self._stretch() if rows else (1, 1)
         numbers = range(1, self.frame_count + 1, self.label_every)
-        return {number: FrameLabels.from_rows(rows.get(number, [])) for number in numbers}
+        return {number: FrameLabels.from_rows(rows.get(number, []), stretch) for number in numbers}
+
+    def _stretch(self) -> tuple[float, float]:
+        """Labels are in the file's own pixels, and `frames` makes those square."""
+        with VideoFile(self.video) as video:
+            first = next(video.decoded())
+        height, width = first.grey().shape
+        square = Orientation((width, height), first.pixel_aspect).size
+        return square[0] / width, square[1] / height
 
 
 def read_clip(folder: Path) -> Clip:
@@ -96,6 +113,7 @@ def read_clip(folder: Path) -> Clip:
         labels=described.labels,
         label_every=described.label_every,
         frame_count=described.frames or _count_frames(folder / "video.mp4"),
+        presence=described.presence,
     )
 
 

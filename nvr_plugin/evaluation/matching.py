@@ -3,10 +3,10 @@
 import numpy as np
 
 from nvr_plugin.evaluation.clips import FrameLabels
-from nvr_plugin.vision.boxes import Box, iou, is_covered
+from nvr_plugin.vision.boxes import Box
+from nvr_plugin.vision.detections import Overlaps, box_array
 
-MIN_IOU = 0.5
-MIN_IGNORED_SHARE = 0.5
+MIN_IOU = MIN_IGNORED_SHARE = 0.5 - 1e-9  # exactly a half counts, whatever the rounding
 
 
 def match_frame(
@@ -16,19 +16,20 @@ def match_frame(
 
     Each person is matched once. An unmatched box that lies in an ignored region does not count.
     """
-    waiting, ignored = _boxes(labels.people), _boxes(labels.ignored)
     order = np.argsort(-scores, kind="stable")
-    counted, hits = [], []
-    for index, box in zip(order, _boxes(xyxy[order]), strict=True):
-        overlaps = [iou(box, person) for person in waiting]
-        is_hit = max(overlaps, default=0) >= MIN_IOU
-        if is_hit:
-            del waiting[np.argmax(overlaps)]
-        if is_hit or not is_covered(box, ignored, MIN_IGNORED_SHARE):
-            counted.append(index)
-            hits.append(is_hit)
-    return scores[counted], np.array(hits, bool)
+    ious = overlaps_of(xyxy[order], labels.people).iou
+    covered = overlaps_of(xyxy[order], labels.ignored).of_first >= MIN_IGNORED_SHARE
+    hits = np.zeros(len(order), bool)
+    for index, row in enumerate(ious):
+        if row.max(initial=0) >= MIN_IOU:
+            hits[index], ious[:, row.argmax()] = True, 0
+    counted = hits | ~covered.any(axis=1)
+    return scores[order][counted], hits[counted]
 
 
-def _boxes(xyxy: np.ndarray) -> list[Box]:
-    return [Box.from_corners(*corners) for corners in xyxy.tolist()]
+def overlaps_of(first_xyxy: np.ndarray, second_xyxy: np.ndarray) -> Overlaps:
+    first, second = (
+        box_array([Box.from_corners(*corners) for corners in xyxy.tolist()])
+        for xyxy in (first_xyxy, second_xyxy)
+    )
+    return Overlaps(first, second)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, field
 from statistics import fmean
+from typing import Any
 
 import numpy as np
 
@@ -15,26 +16,32 @@ WORKING_SCORE = 0.5  # precision, recall, F1 and FPPI are taken here
 
 @dataclass(frozen=True)
 class Figures:
-    """Those that need people are None where there are none."""
+    """Each is None where a scene's labels, or a detector without tracks, cannot give it."""
 
-    ap50: float | None
-    precision: float | None
-    recall: float | None
-    f1: float | None
-    fppi: float
-    cpu_ms: float
+    ap50: float | None = None
+    precision: float | None = None
+    recall: float | None = None
+    f1: float | None = None
+    fppi: float | None = None
+    cpu_ms: float = 0.0
+    confirmed_f1: float | None = None
+    idf1: float | None = None
+    id_switches: float | None = None
+    count_error: float | None = None  # of the published count, in people
+    visits: float | None = None
+    too_few_s: float | None = None
+    too_many_s: float | None = None
+    right: float | None = None  # 1 for a clip that never has too few or too many
 
 
 @dataclass
 class Tally:
-    """What a detector did on one scene."""
+    """The boxes of one scene's labelled frames."""
 
     scores: list[float] = field(default_factory=list)
     hits: list[bool] = field(default_factory=list)
     people: int = 0
     labelled_frames: int = 0
-    frames: int = 0
-    cpu_seconds: float = 0.0
 
     def add_boxes(self, xyxy: np.ndarray, scores: np.ndarray, labels: FrameLabels) -> None:
         kept = scores >= LOWEST_SCORE
@@ -48,17 +55,15 @@ class Tally:
         scores, hits = np.array(self.scores), np.array(self.hits, bool)
         working = hits[scores >= WORKING_SCORE]
         found, boxes = int(working.sum()), len(working)
-        fppi = (boxes - found) / max(self.labelled_frames, 1)
-        cpu_ms = 1000 * self.cpu_seconds / max(self.frames, 1)
+        fppi = (boxes - found) / self.labelled_frames if self.labelled_frames else None
         if not self.people:
-            return Figures(None, None, None, None, fppi, cpu_ms)
+            return Figures(fppi=fppi)
         return Figures(
             ap50=average_precision(scores, hits, self.people),
             precision=found / max(boxes, 1),
             recall=found / self.people,
             f1=2 * found / (boxes + self.people),
             fppi=fppi,
-            cpu_ms=cpu_ms,
         )
 
 
@@ -74,5 +79,5 @@ def mean_figures(scenes: Sequence[Figures]) -> Figures:
     """Plain means, so that a long scene weighs no more than a short one."""
     columns = zip(*map(astuple, scenes), strict=True)
     known = [[value for value in column if value is not None] for column in columns]
-    ap50, precision, recall, f1 = (fmean(values) if values else None for values in known[:4])
-    return Figures(ap50, precision, recall, f1, fppi=fmean(known[4]), cpu_ms=fmean(known[5]))
+    means: list[Any] = [fmean(values) if values else None for values in known]
+    return Figures(*means)

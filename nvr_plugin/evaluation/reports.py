@@ -10,7 +10,10 @@ from nvr_plugin.evaluation.scoring import GROUPS, Report
 
 FORMAT_VERSION = 1
 FIGURE_NAMES = tuple(figure.name for figure in fields(Figures))
-_HEADINGS = ("AP50", "Precision", "Recall", "F1", "FPPI", "CPU ms")
+_HEADINGS = (
+    "AP50", "Precision", "Recall", "F1", "FPPI", "CPU ms", "Confirmed F1", "IDF1", "Switches",
+    "Count error", "Visits", "Too few s", "Too many s", "Right",
+)  # fmt: skip
 
 
 def as_json(report: Report) -> dict[str, Any]:
@@ -30,10 +33,13 @@ def as_table(report: Report) -> str:
         scenes = {s: figures for s, figures in report.scenes.items() if s.group == group}
         rows += [(f"  {scene.name}", *_cells(figures)) for scene, figures in scenes.items()]
         rows.append((f"{group}, mean of {len(scenes)}", *_cells(means)))
-    width = max(len(row[0]) for row in rows)
-    return "\n".join(
-        name.ljust(width) + "".join(cell.rjust(11) for cell in cells) for name, *cells in rows
-    )
+    names, *columns = zip(*rows, strict=True)
+    padded = [[name.ljust(max(map(len, names))) for name in names]] + [
+        [cell.rjust(max(map(len, column))) for cell in column]
+        for column in columns
+        if set(column[1:]) != {"-"}
+    ]
+    return "\n".join(map("  ".join, zip(*padded, strict=True)))
 
 
 def _cells(figures: Figures) -> list[str]:

@@ -3,22 +3,22 @@
 import logging
 import threading
 import time
-from functools import partial
 from typing import NamedTuple
 
-import av
-
-from nvr_plugin.detectors.base import Detector
-from nvr_plugin.detectors.registry import build_detector
+from nvr_plugin.decoding import Decoded
+from nvr_plugin.detectors.pipeline import Pipeline
 from nvr_plugin.detectors.results import Inspection, People
+from nvr_plugin.detectors.viewing import orientation_of
 from nvr_plugin.errors import InputError
+from nvr_plugin.service.preflight import check_source_file, open_camera_detector
 from nvr_plugin.service.reporter import Reporter
+from nvr_plugin.service.retry import LONGEST_SECONDS
 from nvr_plugin.service.settings import CameraConfig
 from nvr_plugin.service.sources import Source
-from nvr_plugin.service.visits import Description, Moment
 from nvr_plugin.state import Record, StateStore
-from nvr_plugin.video import bgr_of, grey_of
 from nvr_plugin.vision.frames import Picture
+from nvr_plugin.vision.orientation import Orientation
+from nvr_plugin.visits import Description, Moment
 
 logger = logging.getLogger(__name__)
 
@@ -37,36 +37,29 @@ class CameraRecord(Record):
 class View(NamedTuple):
     picture: Picture
     result: tuple[People, Inspection] | None  # None while detection is off
-
-
-def open_camera_detector(name: str, config: CameraConfig) -> Detector:
-    try:
-        return build_detector(config)
-    except InputError as error:
-        raise InputError(f"cameras.{name}: {error}") from None
+    orientation: Orientation
 
 
 class Camera(threading.Thread):
     """Shares no lock with another camera, and never waits for the broker."""
 
     def __init__(
-        self, name: str, config: CameraConfig, reporter: Reporter, store: StateStore
+        self, name: str, config: CameraConfig, source: Source, reporter: Reporter, store: StateStore
     ) -> None:
         super().__init__(name=name, daemon=True)
-        self.config = config
-        self.reporter = reporter
-        self.source = Source(name, config)
+        self.config, self.source, self.reporter = config, source, reporter
         self.detected = 0
         self.detection_seconds = 0.0
         self.heartbeat = time.monotonic()
+        self.has_failed = False  # an error has ended its work, which only a restart cures
         self._store = store
-        self._detector = open_camera_detector(name, config)
+        self._detector: Pipeline
         self._detector_lock = threading.Lock()
-        self._latest: tuple[av.VideoFrame, People | None] | None = None
-        self._stopping = False
+        self._latest: tuple[Decoded, People | None] | None = None
+        self._stopping = threading.Event()
         self._saved_at = self._good_at = self.heartbeat
         self._diagnosed = (self.heartbeat, 0, 0.0)
-        store.restore(self._detector)
+        self.fault = self._open()
         record = store.read("camera", CameraRecord)
         reporter.visits.restore(record.visits)
         self.wants_detection = self._detecting = record.detecting
@@ -78,7 +71,7 @@ class Camera(threading.Thread):
         self._diagnose(time.monotonic())
 
     def stop(self) -> None:
-        self._stopping = True
+        self._stopping.set()
         self.source.stop()
 
     def view(self) -> View | None:
@@ -88,46 +81,75 @@ class Camera(threading.Thread):
                 return None
             frame, people = self._latest
             result = None if people is None else (people, self._detector.inspect())
-            return View(bgr_of(frame), result)
+            picture = frame.bgr()
+            return View(picture, result, orientation_of(picture, frame.pixel_aspect, self.config))
 
     def run(self) -> None:
+        try:
+            self._await_files()
+            if not self.fault:
+                self._watch()
+        except BaseException:
+            logger.exception("%s: its work has ended with an error", self.name)
+            self.has_failed, self._latest = True, None
+            self.source.stop()
+            self.reporter.lost(time.monotonic())
+
+    def _open(self) -> InputError | None:
+        """Returns what is wrong with the files that the camera names."""
+        try:
+            check_source_file(self.name, self.config)
+            self._detector = open_camera_detector(self.name, self.config)
+        except InputError as error:
+            return error
+        self._store.restore(self._detector)
+        return None
+
+    def _await_files(self) -> None:
+        """A file may be on a disk that is mounted later."""
+        while self.fault and not self._stopping.is_set():
+            logger.error("%s; trying again", self.fault)
+            self.heartbeat = time.monotonic()
+            if self.reporter.visits.by_track:
+                self.reporter.lost(self.heartbeat)
+            if not self._stopping.wait(LONGEST_SECONDS):
+                self.fault = self._open()
+
+    def _watch(self) -> None:
         self._good_at = time.monotonic()
         self.source.start()
-        while not self._stopping:
+        while not self._stopping.is_set():
             taken = self.source.frames.take(_POLL_SECONDS)
-            if taken is None and self.source.frames.closed:
+            if taken is None and self.source.has_ended and self.source.frames.closed:
+                logger.info("%s: the file has ended", self.name)
+                self.reporter.lost(time.monotonic())
                 break
+            if not (self.source.is_alive() or self.source.has_ended or self._stopping.is_set()):
+                raise RuntimeError("the thread that decodes has ended")
             self.heartbeat = time.monotonic()
             if taken:
                 self._try_frame(*taken)
             self._keep_house(time.monotonic())
-        if not self._stopping:
-            logger.info("%s: the file has ended", self.name)
-            self.reporter.lost(time.monotonic())
         # On a stop, visits stay open: the next run rechecks them, so that a sitter is not lost.
         self._save(time.monotonic())
 
-    def _try_frame(self, frame: av.VideoFrame, arrived: float) -> None:
+    def _try_frame(self, frame: Decoded, arrived: float) -> None:
         try:
             self._process(frame, arrived)
         except InputError as error:
             logger.warning("%s: %s", self.name, error)
         except Exception:
-            logger.exception("%s: detection failed; starting afresh", self.name)
-            with self._detector_lock:
-                self._detector.reset()
+            logger.exception("%s: a frame failed; going on with the next", self.name)
         else:
             self._good_at = arrived
 
-    def _process(self, frame: av.VideoFrame, arrived: float) -> None:
+    def _process(self, frame: Decoded, arrived: float) -> None:
         was_online, began = self.reporter.online, time.monotonic()
         with self._detector_lock:
             if self._detecting:
-                picture = bgr_of(frame) if self._detector.needs_colour else grey_of(frame)
-                people = self._detector.detect(picture, arrived)
+                people, orientation = self._detect(frame, arrived), self._detector.orientation
                 moment = Moment(arrived, round(time.time() - time.monotonic() + arrived, 3))
-                size = (picture.shape[1], picture.shape[0])
-                self.reporter.frame(people, size, moment, partial(bgr_of, frame))
+                self.reporter.frame(people, orientation, moment, frame.bgr)
                 self._latest = (frame, people)
                 self.detected += 1
                 self.detection_seconds += time.monotonic() - began
@@ -135,7 +157,16 @@ class Camera(threading.Thread):
                 self._latest = (frame, None)
                 self.reporter.alive()
         if self.reporter.online and not was_online:
-            logger.info("%s: online, %dx%d", self.name, frame.width, frame.height)
+            logger.info("%s: online, %dx%d", self.name, frame.frame.width, frame.frame.height)
+
+    def _detect(self, frame: Decoded, arrived: float) -> People:
+        try:
+            return self._detector.detect_decoded(frame, arrived)
+        except InputError:
+            raise
+        except Exception:
+            self._detector.recover()
+            raise
 
     def _keep_house(self, now: float) -> None:
         visits = self.reporter.visits

@@ -14,7 +14,7 @@ from nvr_plugin.service.publishers import Publisher
 
 _PER_CAMERA: list[tuple[type[Counter | Gauge], str, str, Callable[[Camera], float]]] = [
     (Gauge, "camera_online", "1 while frames arrive.", lambda c: c.reporter.online),
-    (Gauge, "people", "Confirmed people.", lambda c: len(c.reporter.visits.by_track)),
+    (Gauge, "people", "Confirmed people.", lambda c: c.reporter.visits.count),
     (Counter, "frames_decoded", "Sound frames decoded.", lambda c: c.source.decoded),
     (Counter, "frames_damaged", "Frames that the decoder flagged.", lambda c: c.source.damaged),
     (Counter, "frames_detected", "Frames given to the detector.", lambda c: c.detected),

@@ -5,12 +5,12 @@ from collections import OrderedDict, deque
 from itertools import count, islice
 from typing import Any, NamedTuple
 
+from nvr_plugin.service.journal import Event, Journal
 from nvr_plugin.service.topics import ONLINE
 
 MAX_EVENTS = 10_000
 _MAX_PASSING = 5_000
 
-Event = dict[str, Any]
 Payload = str | int | bytes | dict[str, Any]
 
 
@@ -21,18 +21,25 @@ class Message(NamedTuple):
 
 
 class Outbox:
-    """Holds the newest value of each state and picture, and a bounded queue of events."""
+    """Holds the newest value of each state and picture, and a bounded queue of events.
 
-    def __init__(self) -> None:
+    An event is in the journal before it can be sent, and until it is acknowledged.
+    """
+
+    def __init__(self, journal: Journal | None = None) -> None:
+        self._journal = journal or Journal()
+        self._adding = threading.Lock()  # keeps events in order, while states wait for no disk
         self.changed = threading.Event()
         self.events_dropped = 0
         self._lock = threading.Lock()
         self._states: dict[str, Message] = {}
         self._pictures: dict[str, Message] = {}
         self._passing: deque[Message] = deque(maxlen=_MAX_PASSING)
-        self._events: OrderedDict[int, Event] = OrderedDict()
-        self._updates: OrderedDict[int, None] = OrderedDict()
-        self._numbers = count()
+        self._events: OrderedDict[int, Event] = OrderedDict(self._journal.events())
+        self._updates = OrderedDict.fromkeys(
+            number for number, event in self._events.items() if event.get("type") == "update"
+        )
+        self._numbers = count(max(self._events, default=0) + 1)
 
     def set_state(self, topic: str, payload: Payload) -> None:
         """Publish a retained value if it has changed, and again after every reconnection."""
@@ -64,14 +71,16 @@ class Outbox:
         self.changed.set()
 
     def add_event(self, event: Event) -> None:
-        with self._lock:
+        with self._adding:
             number = next(self._numbers)
-            self._events[number] = event
-            if event.get("type") == "update":
-                self._updates[number] = None
-            if len(self._events) > MAX_EVENTS:
-                self._remove(next(iter(self._updates or self._events)))
-                self.events_dropped += 1
+            self._journal.add({number: event})
+            with self._lock:
+                self._events[number] = event
+                if event.get("type") == "update":
+                    self._updates[number] = None
+                dropped = [*islice(self._updates or self._events, len(self._events) > MAX_EVENTS)]
+            self.acknowledge(*dropped)
+            self.events_dropped += len(dropped)
         self.changed.set()
 
     def start_over(self, last_topic: str) -> None:
@@ -92,14 +101,13 @@ class Outbox:
             self._pictures.clear()
             return messages, list(islice(self._events.items(), event_limit))
 
-    def acknowledge(self, number: int) -> None:
+    def acknowledge(self, *numbers: int) -> None:
         with self._lock:
-            self._remove(number)
+            for number in numbers:
+                self._events.pop(number, None)
+                self._updates.pop(number, None)
+        self._journal.remove(numbers)
 
     def waiting_events(self) -> list[Event]:
         with self._lock:
             return list(self._events.values())
-
-    def _remove(self, number: int) -> None:
-        self._events.pop(number, None)
-        self._updates.pop(number, None)

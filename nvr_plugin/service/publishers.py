@@ -6,9 +6,11 @@ import logging
 import secrets
 import socket
 import ssl
+import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
 
@@ -21,6 +23,7 @@ from nvr_plugin.service.outbox import Message, Outbox, Payload
 from nvr_plugin.service.retry import LONGEST_SECONDS, Backoff
 from nvr_plugin.service.settings import MqttConfig, reveal
 from nvr_plugin.service.topics import OFFLINE, Topics
+from nvr_plugin.service.twins import answer_to, refuse_twin
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +38,7 @@ class Publisher(threading.Thread):
     def __init__(self, outbox: Outbox, topics: Topics) -> None:
         super().__init__(name="publisher", daemon=True)
         self.connected = False
+        self.failure: str | None = None  # why it ended before it was closed
         self._outbox = outbox
         self._topics = topics
         self._closing = threading.Event()
@@ -68,11 +72,20 @@ class Printer(Publisher):
                     self._outbox.acknowledge(number)
         except BrokenPipeError:
             logger.info("standard output was closed")
+        except Exception as error:
+            self.failure = f"cannot write to standard output: {error}"
+        self.connected = False
 
 
 def _print(topic: str, payload: Payload) -> None:
     shown = base64.b64encode(payload).decode() if isinstance(payload, bytes) else payload
-    print(json.dumps({"topic": topic, "payload": shown}), flush=True)
+    try:
+        print(json.dumps({"topic": topic, "payload": shown}), flush=True)
+    except OSError:
+        # Or Python would write what is left again as it exits, and end with status 120.
+        with suppress(OSError):
+            sys.stdout.close()
+        raise
 
 
 def tls_context(config: MqttConfig) -> ssl.SSLContext | None:
@@ -80,6 +93,9 @@ def tls_context(config: MqttConfig) -> ssl.SSLContext | None:
         return None
     try:
         context = ssl.create_default_context(cafile=config.ca_file)
+        if config.ca_file:
+            # From Python 3.13 the default refuses an authority made as Mosquitto's manual says.
+            context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         if config.cert_file:
             context.load_cert_chain(config.cert_file, config.key_file, password="")
     except OSError as error:
@@ -96,10 +112,14 @@ class MqttPublisher(Publisher):
         self._config = config
         self._address = (config.host, config.effective_port)
         self._tls = tls_context(config)
-        self._client_id = f"nvr-plugin-{secrets.token_hex(6)}"
+        self._client_id = config.client_id or f"nvr-plugin-{secrets.token_hex(6)}"
         self._handlers: dict[str, Handler] = {}
         self._backoff = Backoff()
+        self._has_asked_for_twins = False
+        self._stale: set[str] = set()
+        self._on_cleared: Callable[[], None] = lambda: None
         self.defend_availability(topics.available)
+        self.subscribe(topics.alive, self._answer_twin)
 
     def subscribe(self, topic_filter: str, handler: Handler) -> None:
         """Call before `start`. Handlers run on the network thread, and must not block."""
@@ -109,13 +129,21 @@ class MqttPublisher(Publisher):
         """A predecessor's will or farewell can arrive long after we have said `online`."""
         self.subscribe(topic, self._correct_availability)
 
+    def clear(self, topics: Collection[str], then: Callable[[], None]) -> None:
+        """Call before `start`. `then` is called once the broker has emptied these retained topics."""
+        self._stale, self._on_cleared = set(topics), then
+
     def republish(self) -> None:
         self._outbox.start_over(last_topic=self._topics.available)
 
     def run(self) -> None:
         while True:
             try:
+                self._ask_for_twins()
                 self._serve_connection()
+                return
+            except InputError as error:
+                self.failure = str(error)
                 return
             except OSError as error:
                 logger.warning("MQTT broker %s:%d: %s; trying again", *self._address, error)
@@ -127,14 +155,40 @@ class MqttPublisher(Publisher):
     def _correct_availability(self, message: MQTTMessage) -> None:
         if message.payload == OFFLINE.encode() and not message.retain:
             self._outbox.contradict(message.topic, OFFLINE)
+        elif not message.payload:  # cleared by a service that had this camera before us
+            self.republish()
+
+    def _answer_twin(self, message: MQTTMessage) -> None:
+        if answer := answer_to(message):
+            self._outbox.send(message.topic, answer)
+
+    def _ask_for_twins(self) -> None:
+        """Without a will and under another id, so that a twin notices nothing but the question."""
+        if self._has_asked_for_twins:
+            return
+        connection = self._new_connection(f"nvr-plugin-{secrets.token_hex(6)}")
+        try:
+            connection.open(*self._address)
+            refuse_twin(connection.client, self._topics)
+        except _RefusedError:
+            if not self._config.client_id:  # with one, the broker may take no other
+                raise
+        finally:
+            connection.close()
+        self._has_asked_for_twins = True
+
+    def _new_connection(self, client_id: str) -> "_Connection":
+        connection = _Connection(client_id, self._outbox.changed)
+        if self._config.username is not None:
+            password = reveal(self._config.password) or None
+            connection.client.username_pw_set(self._config.username, password)
+        if self._tls:
+            connection.client.tls_set_context(self._tls)
+        return connection
 
     def _serve_connection(self) -> None:
-        connection = _Connection(self._client_id, self._outbox.changed)
+        connection = self._new_connection(self._client_id)
         client = connection.client
-        if self._config.username is not None:
-            client.username_pw_set(self._config.username, reveal(self._config.password) or None)
-        if self._tls:
-            client.tls_set_context(self._tls)
         client.will_set(self._topics.available, OFFLINE, qos=1, retain=True)
         for topic_filter, handler in self._handlers.items():
             client.message_callback_add(topic_filter, _as_callback(handler))
@@ -155,12 +209,16 @@ class MqttPublisher(Publisher):
 
     def _pump(self, connection: "_Connection") -> None:
         in_flight: dict[int, int] = {}
+        clearing = {connection.clear(topic) for topic in sorted(self._stale)}
         while True:
             closing = self._wait_for_work()
+            sent = {connection.sent.get() for _ in range(connection.sent.qsize())}
+            self._outbox.acknowledge(*(in_flight.pop(each) for each in sent & in_flight.keys()))
+            clearing -= sent
+            if self._stale and not clearing:
+                self._stale = set()
+                self._on_cleared()
             connection.check()
-            while not connection.sent.empty():
-                if (number := in_flight.pop(connection.sent.get(), None)) is not None:
-                    self._outbox.acknowledge(number)
             messages, events = self._outbox.take(0 if in_flight else _EVENTS_IN_FLIGHT)
             for message in messages:
                 connection.publish(message, qos=0)
@@ -174,6 +232,10 @@ def _as_callback(handler: Handler) -> Callable[[Client, Any, MQTTMessage], None]
     return lambda _client, _userdata, message: handler(message)
 
 
+class _RefusedError(ConnectionError):
+    """The broker has turned our login away."""
+
+
 class _Connection:
     """A paho client whose callbacks only take notes, and wake the thread that publishes."""
 
@@ -181,7 +243,7 @@ class _Connection:
         self.sent: SimpleQueue[int] = SimpleQueue()
         self._wake = wake
         self._answered = threading.Event()
-        self._failure: str | None = None
+        self._failure: ConnectionError | None = None
         self.client = Client(CallbackAPIVersion.VERSION2, client_id, reconnect_on_failure=False)
         self.client.on_connect = self._on_connect
         self.client.on_disconnect = self._on_disconnect
@@ -198,12 +260,17 @@ class _Connection:
 
     def check(self) -> None:
         if self._failure:
-            raise ConnectionError(self._failure)
+            raise self._failure
 
     def publish(self, message: Message, qos: int) -> int:
         topic, payload, retain = message
         encoded = json.dumps(payload) if isinstance(payload, dict) else payload
         return self.client.publish(topic, encoded, qos, retain).mid
+
+    def clear(self, topic: str) -> int:
+        if topic.endswith("/person"):  # many subscribers ignore an empty message, and would keep 1
+            self.publish(Message(topic, 0), qos=0)
+        return self.publish(Message(topic, "", retain=True), qos=1)
 
     def close(self) -> None:
         self.client.disconnect()
@@ -211,11 +278,11 @@ class _Connection:
 
     def _on_connect(self, _c: Client, _u: Any, _flags: Any, reason: ReasonCode, _p: Any) -> None:
         if reason.is_failure:
-            self._failure = f"refused ({reason})"
+            self._failure = _RefusedError(f"refused ({reason})")
         self._answered.set()
 
     def _on_disconnect(self, *_: Any) -> None:
-        self._failure = self._failure or "the connection was closed"
+        self._failure = self._failure or ConnectionError("the connection was closed")
         self._answered.set()
         self._wake.set()
 

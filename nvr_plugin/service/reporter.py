@@ -9,15 +9,16 @@ from nvr_plugin.service.outbox import Outbox
 from nvr_plugin.service.settings import CameraConfig
 from nvr_plugin.service.snapshots import Snapshots
 from nvr_plugin.service.topics import OFF, OFFLINE, ON, ONLINE, CameraTopics
-from nvr_plugin.service.visits import Change, Moment, Visits
 from nvr_plugin.vision.frames import Picture, Size
+from nvr_plugin.vision.orientation import Orientation
+from nvr_plugin.visits import Change, Moment, Visits
 
 
 class Reporter:
     def __init__(
         self, name: str, config: CameraConfig, topics: CameraTopics, outbox: Outbox
     ) -> None:
-        self.visits = Visits(name, config)
+        self.visits = Visits(name, config.zones, config.hold_seconds, config.snapshots)
         self.online = False
         self.events = 0
         self._topics = topics
@@ -31,17 +32,21 @@ class Reporter:
         self._publish_counts()
 
     def frame(
-        self, people: People, size: Size, moment: Moment, colour: Callable[[], Picture]
+        self,
+        people: People,
+        orientation: Orientation,
+        moment: Moment,
+        colour: Callable[[], Picture],
     ) -> None:
-        rechecking = self.visits.awaits_recheck
+        size, rechecking = orientation.frame_size, self.visits.awaits_recheck
         changes = self.visits.update(people, size, moment)
         if len(people):
             self._outbox.send(self._topics.detections, _detections(people, size, moment))
         if self._snapshots:
             for visit in self.visits.by_track.values():
-                if visit.description.frame_time == moment.unix:
-                    self._snapshots.offer(visit.description, size, colour)
-        if changes or rechecking:
+                if visit.missing_since is None:
+                    self._snapshots.offer(visit.description, orientation, colour)
+        if changes or rechecking or people.departed:
             self._publish_counts()
         self._publish_events(changes, moment.monotonic)
         self.alive()
@@ -70,7 +75,7 @@ class Reporter:
     def _publish_counts(self) -> None:
         if self.visits.awaits_recheck:
             return
-        self._outbox.set_state(self._topics.person, len(self.visits.by_track))
+        self._outbox.set_state(self._topics.person, self.visits.count)
         for zone_id, topic in self._zone_topics.items():
             self._outbox.set_state(topic, self.visits.count_in(zone_id))
 
@@ -80,11 +85,9 @@ class Reporter:
             ended = [change.after.id for change in changes if change.type == "end"]
             for jpeg in self._snapshots.due(now, ended):
                 self._outbox.set_picture(self._topics.snapshot, jpeg)
-        for kind, before, after in changes:
+        for change in changes:
             self.events += 1
-            self._outbox.add_event(
-                {"type": kind, "before": before.model_dump(), "after": after.model_dump()}
-            )
+            self._outbox.add_event(change.as_event())
 
 
 def _detections(people: People, size: Size, moment: Moment) -> dict[str, Any]:

@@ -26,9 +26,11 @@ from nvr_plugin.config import (
     safe_id,
 )
 from nvr_plugin.detectors.settings import Polygon
+from nvr_plugin.strict_yaml import Null
+from nvr_plugin.visits import HOLD_SECONDS
 
 Port = Annotated[int, Field(ge=1, le=65535)]
-_SCHEMES = ("rtsp", "rtsps", "http", "https")
+_SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "http", "https")
 _USE_KEYS = "if the password holds # / ? [ or ], give it with the keys username and password"
 
 
@@ -59,7 +61,7 @@ class CameraDefaults(CameraSettings):
         10, ge=1, le=300, description="A source silent for this long is offline, and is reopened."
     )
     hold_seconds: float = Field(
-        5, ge=0, le=3600, description="How long someone unseen still counts. More flaps less."
+        HOLD_SECONDS, ge=0, le=3600, description="How long a visit outlasts its last sighting."
     )
     snapshots: bool = Field(False, description="Publish the best picture of each visit.")
     loop: bool = Field(False, description="Play a file again when it ends.")
@@ -68,7 +70,9 @@ class CameraDefaults(CameraSettings):
 class CameraConfig(CameraDefaults):
     """One camera."""
 
-    source: SecretStr = Field(description="An rtsp(s):// or http(s):// URL, or a video file.")
+    source: SecretStr = Field(
+        description="An rtsp(s)://, rtmp(s):// or http(s):// URL, or a video file."
+    )
     zones: dict[str, Zone] = Field({}, description="Polygons by name, in fractions of a frame.")
 
     @field_validator("source")
@@ -110,7 +114,7 @@ class CameraConfig(CameraDefaults):
 
     @property
     def is_encrypted(self) -> bool:
-        return self.scheme in ("rtsps", "https")
+        return self.scheme in ("rtsps", "rtmps", "https")
 
     @property
     def kind(self) -> str:
@@ -118,6 +122,16 @@ class CameraConfig(CameraDefaults):
         if self.scheme == "rtsp":
             return f"RTSP over {self.transport.upper()}"
         return self.scheme if self.file else self.scheme.upper()
+
+    @property
+    def account(self) -> tuple[str, str]:
+        """The host, and the user that logs in there."""
+        parts = urlsplit(self.url())
+        return parts.hostname or "", unquote(parts.username or "")
+
+    @property
+    def login_password(self) -> str:
+        return unquote(urlsplit(self.url()).password or "")
 
     def url(self) -> str:
         """What FFmpeg opens. A URL is passed as typed; only the separate keys are encoded."""
@@ -132,7 +146,7 @@ class CameraConfig(CameraDefaults):
         if self.file:
             return []
         parts = urlsplit(self.url())
-        return [self.url(), parts.query, parts.password or "", unquote(parts.password or "")]
+        return [self.url(), parts.query, parts.password or "", self.login_password]
 
 
 def _check_url(text: str) -> None:
@@ -141,10 +155,22 @@ def _check_url(text: str) -> None:
     try:
         parts = urlsplit(text)
         usable = parts.hostname and parts.port != 0 and "#" not in text
+        usable = usable and not _splits_a_password(text)
     except ValueError:
         usable = False
     if not usable:
         raise ValueError(f"the URL has no clear host and port; {_USE_KEYS}")
+
+
+def _splits_a_password(url: str) -> bool:
+    """In `rtsp://me:12/34@camera/sub`, the host reads as `me`. A path may hold an @ too, though."""
+    parts = urlsplit(url)
+    rest = url.partition(parts.netloc)[2]
+    later = re.match(r"[^=]*@([\w.-]+)(:\d+)?(/|$)", rest)
+    if not later or ":" not in parts.netloc.rpartition("]")[2]:
+        return False
+    is_plain_word = not re.search(r"[.:]|^localhost$", parts.hostname or "")
+    return is_plain_word or bool(re.fullmatch(r"\d+(\.\d+){3}|.*\.(local|lan)", later[1]))
 
 
 def reveal(secret: SecretStr | None) -> str:
@@ -165,6 +191,9 @@ class MqttConfig(Section):
     port: Port | None = Field(None, description="1883, or 8883 with TLS.")
     username: str | None = Field(None, description="For a broker that asks for a login.")
     password: SecretStr | None = Field(None, description="Needs a username.")
+    client_id: str | None = Field(
+        None, min_length=1, max_length=100, description="For a broker that asks for a known one."
+    )
     tls: bool = Field(False, description="Encrypt, and verify the broker's certificate and name.")
     ca_file: ConfigPath | None = Field(None, description="Trust this authority, not the system's.")
     cert_file: ConfigPath | None = Field(None, description="A client certificate.")
@@ -213,6 +242,16 @@ class WebConfig(Section):
         [], description="On loopback: more names to accept in Host, such as a reverse proxy's."
     )
 
+    @field_validator("password", mode="before")
+    @classmethod
+    def _check_password(cls, password: Any) -> Any:
+        is_blank = password == {} or (isinstance(password, str) and not password.strip())
+        if is_blank or isinstance(password, Null):
+            raise ValueError(
+                "the password is empty; set a password, in 'single quotes' if it starts with # or &"
+            )
+        return password
+
     @model_validator(mode="after")
     def _check_exposure(self) -> Self:
         if not is_loopback(self.host) and not reveal(self.password):
@@ -242,7 +281,10 @@ class ServiceConfig(CamerasFile):
             name: camera for name, camera in self.cameras.items() if shard_of(name, count) == index
         }
         instance = f"{self.instance or 'shard'}_{index}"
-        return self.model_copy(update={"cameras": cameras, "instance": instance})
+        mqtt = self.mqtt
+        if mqtt and mqtt.client_id:  # a broker evicts the older of two clients with one id
+            mqtt = mqtt.model_copy(update={"client_id": f"{mqtt.client_id}_{index}"})
+        return self.model_copy(update={"cameras": cameras, "instance": instance, "mqtt": mqtt})
 
 
 def shard_of(camera: str, count: int) -> int:

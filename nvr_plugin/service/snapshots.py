@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 
 from nvr_plugin.drawing import CONFIRMED, canvas_of, draw_boxes
-from nvr_plugin.service.visits import Description
 from nvr_plugin.vision.frames import Picture, Size
+from nvr_plugin.vision.orientation import Orientation
+from nvr_plugin.visits import Description
 
 _CLEARLY_BETTER = 1.1
 _PAUSE_SECONDS = 2.0
@@ -26,7 +27,7 @@ def encode_jpeg(picture: Picture) -> bytes:
 class _Best:
     quality: float = 0.0
     sent_at: float = -math.inf
-    unsent: tuple[Callable[[], Picture], tuple[int, int, int, int]] | None = None
+    unsent: tuple[Callable[[], Picture], tuple[int, int, int, int], Orientation] | None = None
 
 
 class Snapshots:
@@ -35,10 +36,15 @@ class Snapshots:
     def __init__(self) -> None:
         self._best: dict[str, _Best] = {}
 
-    def offer(self, visit: Description, size: Size, colour: Callable[[], Picture]) -> None:
-        best, quality = self._best.setdefault(visit.id, _Best()), _quality(visit, size)
+    def offer(
+        self, visit: Description, orientation: Orientation, colour: Callable[[], Picture]
+    ) -> None:
+        best, quality = (
+            self._best.setdefault(visit.id, _Best()),
+            _quality(visit, orientation.frame_size),
+        )
         if quality > best.quality * _CLEARLY_BETTER:
-            best.quality, best.unsent = quality, (colour, visit.box)
+            best.quality, best.unsent = quality, (colour, visit.box, orientation)
 
     def due(self, now: float, ended: Iterable[str]) -> list[bytes]:
         finished = [self._best.pop(visit_id) for visit_id in ended if visit_id in self._best]
@@ -46,10 +52,10 @@ class Snapshots:
         pictures = []
         for best in finished + rested:
             if best.unsent:
-                (colour, box), best.unsent, best.sent_at = best.unsent, None, now
+                (colour, box, orientation), best.unsent, best.sent_at = best.unsent, None, now
                 canvas = canvas_of(colour())
                 draw_boxes(canvas, np.array([box]), CONFIRMED)
-                pictures.append(encode_jpeg(canvas))
+                pictures.append(encode_jpeg(orientation.upright(canvas)))
         return pictures
 
 

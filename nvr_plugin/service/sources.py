@@ -5,63 +5,51 @@ import logging
 import ssl
 import threading
 import time
-from collections.abc import Iterator
+from itertools import chain
 
 import av
 from av.container import InputContainer
 
+from nvr_plugin.decoding import Decoded, Decoder, open_input
+from nvr_plugin.errors import InputError
+from nvr_plugin.service import freezing
+from nvr_plugin.service.freezing import Freeze
+from nvr_plugin.service.logins import Account
 from nvr_plugin.service.newest import Newest
 from nvr_plugin.service.retry import Backoff
 from nvr_plugin.service.settings import CameraConfig
-from nvr_plugin.video import open_input
-from nvr_plugin.vision.frames import MAX_SIDE
 
 logger = logging.getLogger(__name__)
 
-_DISTRUST_SECONDS = 5.0
+_CATCH_UP_SPEED = 1.05  # or each late segment would add to the delay for good
+_LONGEST_KEYFRAME_WAIT_SECONDS = 600.0
+_REFUSALS = (av.error.HTTPUnauthorizedError, av.error.HTTPForbiddenError)
+_FAILED = "%s: %s failed: %s; trying again"
+_LOGIN_PAUSED = (
+    "%s: %s failed: %s. Check the username and password. More tries could lock the account, "
+    "so there is now one every 15 minutes, or at a restart"
+)
+_NO_KEYFRAME = (
+    "%s: video arrives but no keyframe, so the picture is late; in the camera, "
+    "turn off its smart codec (H.264+, H.265+) or shorten its I-frame interval"
+)
 _LONGEST_FILE_STEP_SECONDS = 10.0
 _OTHER_TRANSPORT = {"tcp": "udp", "udp": "tcp"}
 _TRANSPORT_FAULTS = (av.error.ExitError, av.error.TimeoutError, av.error.ProtocolNotFoundError)
 
 
-class SourceError(Exception):
-    """Its text is ours, and safe to log."""
+class Pace:
+    """Spaces out frames as their times say."""
 
+    def __init__(self, fps: float, is_live: bool) -> None:
+        self._fallback, self._speed = 1 / fps, _CATCH_UP_SPEED if is_live else 1.0
+        self._due, self._previous = time.monotonic(), 0.0
 
-class Decoder:
-    """Gives only sound frames: none before a keyframe, none flagged, none built on those."""
-
-    def __init__(self, codec: av.VideoCodecContext) -> None:
-        self.damaged = 0
-        self._codec = codec
-        self._codec.thread_count = 1
-        self._codec.options = {"max_pixels": str(MAX_SIDE**2)}
-        self._distrust_until = float("inf")
-
-    def await_keyframe(self) -> None:
-        self._distrust_until = float("inf")
-
-    def decode(self, packet: av.Packet, now: float) -> Iterator[av.VideoFrame]:
-        if self._distrust_until == float("inf"):
-            if not packet.is_keyframe:
-                return
-            self._distrust_until = 0.0
-        try:
-            frames = self._codec.decode(packet)
-        except av.FFmpegError:
-            frames = []
-            self._note_damage(now)
-        for frame in frames:
-            if frame.is_corrupt:
-                self._note_damage(now)
-            elif frame.key_frame or now >= self._distrust_until:
-                self._distrust_until = 0.0
-                yield frame
-
-    def _note_damage(self, now: float) -> None:
-        # Bounded, because some cameras refresh gradually and send keyframes rarely.
-        self.damaged += 1
-        self._distrust_until = now + _DISTRUST_SECONDS
+    def wait_for(self, seconds: float) -> float:
+        step, self._previous, now = seconds - self._previous, seconds, time.monotonic()
+        step = step if 0 < step <= _LONGEST_FILE_STEP_SECONDS else self._fallback
+        self._due = max(self._due + step / self._speed, now - self._fallback)
+        return self._due - now
 
 
 class Backlog:
@@ -82,11 +70,12 @@ class Backlog:
 class Source(threading.Thread):
     """Puts every sound frame into `frames`, and reopens the source for as long as it takes."""
 
-    def __init__(self, name: str, config: CameraConfig) -> None:
+    def __init__(self, name: str, config: CameraConfig, account: Account) -> None:
         super().__init__(name=name, daemon=True)
-        self.frames: Newest[av.VideoFrame] = Newest(config.fps)
+        self.frames: Newest[Decoded] = Newest(config.fps)
         self.decoded = self.damaged = self.reconnects = 0
-        self._config = config
+        self.awaits_keyframe = self.has_ended = False
+        self._config, self._account, self._freeze = config, account, Freeze()
         self._stopping = threading.Event()
 
     def stop(self) -> None:
@@ -101,6 +90,7 @@ class Source(threading.Thread):
             if self.decoded > decoded_before:
                 backoff.reset()
                 if ended and not self._config.loop:
+                    self.has_ended = True
                     break
                 if ended:
                     continue
@@ -112,30 +102,42 @@ class Source(threading.Thread):
         """Whether a file has played to its end."""
         try:
             with self._open() as container:
-                stream = container.streams.best("video")
-                if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
-                    raise SourceError("it holds no video that can be decoded")
-                play = self._play_file if self._config.file else self._play_live
-                play(container, stream)
+                self._play(container)
             return self._config.file is not None
-        except (av.FFmpegError, SourceError) as error:
-            cause = self._explain(error)
-            logger.warning("%s: %s failed: %s; trying again", self.name, self._config.kind, cause)
+        except (av.FFmpegError, InputError) as error:
+            if not self._stopping.is_set():
+                cause, kind = self._explain(error), self._config.kind
+                is_paused = isinstance(error, _REFUSALS) and self._account.is_paused
+                logger.warning(_LOGIN_PAUSED if is_paused else _FAILED, self.name, kind, cause)
         except Exception:
             logger.exception("%s: reading failed; trying again", self.name)
+        self.awaits_keyframe = False
         return False
 
     def _open(self) -> InputContainer:
-        began, timeout = time.monotonic(), self._config.timeout_seconds
+        config, accepted = self._config, None
+        while not self._account.begin(self.name):
+            if self._account.is_paused:
+                logger.warning("%s: waiting, since its host has refused this user", self.name)
+            if self._stopping.wait(0.5):
+                raise InputError("stopped")
+        began, timeout = time.monotonic(), config.timeout_seconds
         try:
-            return open_input(
-                self._config.url(), container_options=_options(self._config), timeout=timeout
+            container = open_input(
+                config.url(), container_options=_options(config), timeout=timeout
             )
+            accepted = True
+            return container
+        except _REFUSALS:
+            accepted = False
+            raise
         except av.FFmpegError:
             if time.monotonic() - began < timeout:
                 raise
             # FFmpeg calls a silent RTSP server "invalid data".
-            raise SourceError(f"no answer for {timeout:g} s") from None
+            raise InputError(f"no answer for {timeout:g} s") from None
+        finally:
+            self._account.end(self.name, config.login_password, accepted)
 
     def _explain(self, error: Exception) -> str:
         if not isinstance(error, av.FFmpegError):
@@ -152,53 +154,67 @@ class Source(threading.Thread):
             return f"{cause} (if the camera is on, try `transport: {other}`)"
         return cause
 
-    def _play_live(self, container: InputContainer, stream: av.VideoStream) -> None:
-        decoder = Decoder(stream.codec_context)
-        last_frame = read_began = time.monotonic()
-        backlog = Backlog(read_began)
-        for packet in container.demux():
+    def _play(self, container: InputContainer) -> None:
+        decoder, is_file = Decoder(container, "it"), self._config.file is not None
+        decoder.awaits_keyframe = True
+        # Files, and streams that come in segments, can be read faster than they play.
+        is_segmented = container.format.name in ("hls", "dash")
+        pace = Pace(self._config.fps, is_segmented) if is_file or is_segmented else None
+        opened = last_frame = read_began = time.monotonic()
+        backlog, decoded_before = Backlog(opened), self.decoded
+        for packet in chain(container.demux(), [None]):
             now = time.monotonic()
+            if not pace and backlog.is_behind(read_began, now):
+                logger.warning("%s: decoding cannot keep up; use a smaller stream", self.name)
+                decoder.awaits_keyframe = True
+            else:
+                for frame in self._sound_frames(decoder, packet):
+                    if pace and self._stopping.wait(pace.wait_for(frame.seconds)):
+                        return
+                    last_frame = time.monotonic()
+                    if is_file or not self._is_frozen(frame, opened):
+                        self.frames.put(frame)
             if self._stopping.is_set():
                 return
-            if now - last_frame > 3 * self._config.timeout_seconds:
-                raise SourceError("data arrives, but no sound picture")
-            if backlog.is_behind(read_began, now):
-                logger.warning("%s: decoding cannot keep up; use a smaller stream", self.name)
-                decoder.await_keyframe()
-            elif packet.size and packet.stream_index == stream.index:
-                for frame in self._decode(decoder, packet):
-                    self.frames.put(frame)
-                    last_frame = now
+            self._check_wait(now - last_frame, decoder)
             read_began = time.monotonic()
-        raise SourceError("the stream ended")
-
-    def _play_file(self, container: InputContainer, stream: av.VideoStream) -> None:
-        decoder = Decoder(stream.codec_context)
-        due, previous, decoded_before = time.monotonic(), None, self.decoded
-        for packet in container.demux(stream):
-            for frame in self._decode(decoder, packet):
-                step = 0.0 if previous is None or frame.time is None else frame.time - previous
-                due += step if 0 < step <= _LONGEST_FILE_STEP_SECONDS else 1 / self._config.fps
-                previous = frame.time
-                if self._stopping.wait(due - time.monotonic()):
-                    return
-                self.frames.put(frame)
+        if not is_file:
+            raise InputError("the stream ended")
         if self.decoded == decoded_before:
-            raise SourceError("it has no frame that can be decoded")
+            raise InputError("it has no frame that can be decoded")
 
-    def _decode(self, decoder: Decoder, packet: av.Packet) -> list[av.VideoFrame]:
+    def _sound_frames(self, decoder: Decoder, packet: av.Packet | None) -> list[Decoded]:
         damaged_before = decoder.damaged
-        frames = list(decoder.decode(packet, time.monotonic()))
+        frames = [frame for frame in decoder.decode(packet) if frame.is_sound]
         self.decoded += len(frames)
         if decoder.damaged > damaged_before:
             self.damaged += decoder.damaged - damaged_before
             logger.warning("%s: damaged frames are being left out", self.name)
         return frames
 
+    def _is_frozen(self, frame: Decoded, opened: float) -> bool:
+        """A picture that is the same after a reconnection is left out, and the camera offline."""
+        now = time.monotonic()
+        self._freeze.observe(frame, now)
+        if self._freeze.is_frozen and now - opened >= freezing.FROZEN_SECONDS:
+            raise InputError(f"the picture has been frozen for {self._freeze.seconds:.0f} s")
+        return self._freeze.is_frozen
+
+    def _check_wait(self, seconds: float, decoder: Decoder) -> None:
+        """Reconnecting would only start the wait for a keyframe again."""
+        timeout = self._config.timeout_seconds
+        self.awaits_keyframe = decoder.awaits_keyframe
+        if seconds > (_LONGEST_KEYFRAME_WAIT_SECONDS if self.awaits_keyframe else 3 * timeout):
+            raise InputError("data arrives, but no sound picture")
+        if self.awaits_keyframe and seconds > timeout:
+            logger.warning(_NO_KEYFRAME, self.name)
+
 
 def _options(config: CameraConfig) -> dict[str, str]:
     # Rates are never taken from the stream, so there is no need to study it.
     options = {"analyzeduration": "500000", "fpsprobesize": "0"}
+    if config.scheme.startswith("http"):
+        options["live_start_index"] = "-1"  # HLS: the newest segment, not the third from last
     if config.scheme.startswith("rtsp"):
         options |= {"rtsp_transport": config.transport, "allowed_media_types": "video"}
     if config.is_encrypted:

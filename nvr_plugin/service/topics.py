@@ -1,5 +1,6 @@
 """Every MQTT topic, in one place."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from nvr_plugin.config import safe_id
@@ -10,7 +11,8 @@ ON, OFF = "ON", "OFF"
 
 class CameraTopics:
     def __init__(self, prefix: str, camera: str) -> None:
-        self._base = base = f"{prefix}/{safe_id(camera)}"
+        base = f"{prefix}/{safe_id(camera)}"
+        self._base = base
         self.available = f"{base}/available"
         self.person = f"{base}/person"
         self.snapshot = f"{base}/person/snapshot"
@@ -21,6 +23,14 @@ class CameraTopics:
 
     def zone_person(self, zone: str) -> str:
         return f"{self._base}/zones/{safe_id(zone)}/person"
+
+    @property
+    def prefix(self) -> str:
+        return f"{self._base}/"
+
+    def retained(self, zones: Iterable[str]) -> list[str]:
+        own = [self.available, self.person, self.detect_state, self.diagnostics]
+        return own + [self.zone_person(zone) for zone in zones]
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,10 @@ class Topics:
         if self.instance:
             return f"{self.prefix}/instances/{safe_id(self.instance)}/available"
         return f"{self.prefix}/available"
+
+    @property
+    def alive(self) -> str:
+        return f"{self.available.removesuffix('available')}alive"
 
     @property
     def events(self) -> str:

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from importlib.resources import files
 from urllib.parse import urlsplit
 
@@ -124,7 +125,7 @@ class LivePage:
                     "name": camera.name,
                     "online": camera.reporter.online,
                     "detecting": camera.wants_detection,
-                    "people": len(camera.reporter.visits.by_track),
+                    "people": camera.reporter.visits.count,
                     "fps": camera.config.fps,
                     "zones": list(camera.config.zones.items()),
                     "masks": camera.config.masks,
@@ -148,13 +149,17 @@ class LivePage:
             now - camera.heartbeat > STUCK_SECONDS and not camera.source.frames.closed
             for camera in cameras
         )
+        failed = sum(camera.has_failed for camera in cameras)
         report = {
             "cameras": len(cameras),
             "cameras_online": sum(camera.reporter.online for camera in cameras),
             "cameras_stuck": stuck,
+            "cameras_failed": failed,
             "connected": self._publisher.connected,
         }
-        return web.json_response(report, status=503 if stuck else 200)
+        return web.json_response(
+            report, status=503 if stuck or failed or self._publisher.failure else 200
+        )
 
     async def _prometheus(self, _: web.Request) -> web.Response:
         body = generate_latest(self._metrics.registry)
@@ -163,7 +168,11 @@ class LivePage:
 
 def _render(camera: Camera, foreground: bool, regions: bool) -> bytes | None:
     view = camera.view()
-    return None if view is None else encode_jpeg(draw_view(view, foreground, regions))
+    if view is None:
+        return None
+    # Stretched but not turned, since zones are drawn on it in fractions of the frame.
+    unsqueezed = replace(view.orientation, rotate=0)
+    return encode_jpeg(unsqueezed.upright(draw_view(view, foreground, regions)))
 
 
 async def _static(request: web.Request) -> web.Response:

@@ -19,7 +19,6 @@ _NOISE_SIGMAS = 4.5
 _DIM_GREY, _MAX_DIMNESS = 90, 4
 _RELIGHT_SHARE = 0.08  # of the frame in the foreground, from which the exposure is checked
 _RELEARN_SHARE = 0.6
-_ALIKE, _LEAST_PATCH_PX = 0.9, 12  # the correlation of two views of the same thing
 
 _OFFSETS = np.arange(256) - NEUTRAL
 _SIGNED_ROOT = np.rint(NEUTRAL + np.sign(_OFFSETS) * np.sqrt(np.abs(_OFFSETS)) * 11).astype("B")
@@ -56,13 +55,13 @@ class Background:
         # Each pixel remembers its last notable value, so that slow change adds up.
         self._changed = cv2.compare(cv2.absdiff(small, self._noted), self._tolerance, cv2.CMP_GT)
         cv2.copyTo(small, self._changed, self._noted)
-        if now - self._learned_at >= min(_LEARN_EVERY_SECONDS, 0.15 * self._lessons):
+        if now - self._learned_at >= min(_LEARN_EVERY_SECONDS, 0.15 * self._updates):
             self._learn(small, now, held)
 
     @property
     def is_young(self) -> bool:
         """Whether too few frames have been seen for the foreground to show who is there."""
-        return self._lessons <= 3
+        return self._updates <= 3
 
     def difference(self) -> Picture:
         return difference_plane(self.small, self._compared, math.sqrt(self.dimness))
@@ -78,23 +77,13 @@ class Background:
 
         Someone who arrives adds contrast; the ghost of someone who left has lost it.
         """
-        place = self._place(box)
+        place = self.place(box)
         if not self.small[place].size:
             return 0.0
         now, before = (
             cv2.meanStdDev(each[place])[1].item() for each in (self.small, self._compared)
         )
         return math.log((now + 3) / (before + 3))
-
-    def patch(self, box: Box) -> Picture:
-        return self.small[self._place(box)].copy()
-
-    def still_shows(self, box: Box, patch: Picture) -> bool:
-        """Whether a place looks as it did in an earlier `patch`, in whatever light."""
-        now = self.small[self._place(box)]
-        if now.shape != patch.shape or now.size < _LEAST_PATCH_PX or np.ptp(patch) < _MIN_TOLERANCE:
-            return False
-        return cv2.matchTemplate(now, patch, cv2.TM_CCOEFF_NORMED).item() > _ALIKE
 
     def blobs(self) -> list[Box]:
         """The bounding box of each patch of foreground."""
@@ -107,7 +96,7 @@ class Background:
             return []
         rest = self.foreground.copy()
         for box in explained:
-            place = self._place(box)
+            place = self.place(box)
             rest[place] = moving[place] = 0
         return [
             self._box(left, top, width, height)
@@ -120,10 +109,11 @@ class Background:
         self._mixture = cv2.createBackgroundSubtractorMOG2(detectShadows=False)
         self._mixture.setNMixtures(3)
         self._mixture.apply(small, learningRate=1)
-        self._lessons, self._learned_at, self._gain = 1, now, 1.0
+        self._updates, self._learned_at, self._gain = 1, now, 1.0
         self.picture = self._learned = small
         self._noted, self.dimness = small.copy(), _dimness(small)
         self._flicker = np.zeros_like(small)
+        self.noise = _MIN_TOLERANCE  # grey levels by which a still pixel may change
         self._tolerance = np.full_like(small, _MIN_TOLERANCE)
         self._changed = np.zeros_like(small)
         self._compare(small)
@@ -138,7 +128,7 @@ class Background:
     def _share_outside(self, held: Sequence[Box]) -> float:
         count = cv2.countNonZero(self.foreground)
         if count > _RELIGHT_SHARE * self.foreground.size:
-            count -= sum(cv2.countNonZero(self.foreground[self._place(box)]) for box in held)
+            count -= sum(cv2.countNonZero(self.foreground[self.place(box)]) for box in held)
         return count / self.foreground.size
 
     def _follow_exposure(self, small: Picture) -> None:
@@ -153,16 +143,16 @@ class Background:
             self._compare(small)
 
     def _learn(self, small: Picture, now: float, held: Sequence[Box]) -> None:
-        lesson = cv2.convertScaleAbs(small, alpha=1 / self._gain)
+        shown = cv2.convertScaleAbs(small, alpha=1 / self._gain)
         distance = self._distance.copy()
         for box in held:  # MOG2 has no update mask, so it is shown its own background there
-            place = self._place(box.grown(0.1 * box.size))
-            lesson[place], distance[place] = self._learned[place], 0
-        self._lessons += 1
-        rate = max(1 / self._lessons, -math.expm1((self._learned_at - now) / _MEMORY_SECONDS))
+            place = self.place(box.grown(0.1 * box.size))
+            shown[place], distance[place] = self._learned[place], 0
+        self._updates += 1
+        rate = max(1 / self._updates, -math.expm1((self._learned_at - now) / _MEMORY_SECONDS))
         self._learned_at = now
         self._mixture.setBackgroundRatio(0.8)
-        unfamiliar = self._mixture.apply(lesson, learningRate=min(rate, 0.25))
+        unfamiliar = self._mixture.apply(shown, learningRate=min(rate, 0.25))
         self._mixture.setBackgroundRatio(0.3)  # the likeliest value, not a blend with ghosts
         self._learned = self._mixture.getBackgroundImage()
         self.picture = cv2.convertScaleAbs(self._learned, alpha=self._gain)
@@ -172,15 +162,16 @@ class Background:
         noise = 1.48 * _median(self._distance[::6, ::6])
         self.dimness = _dimness(self.picture)
         least = max(_MIN_TOLERANCE / math.sqrt(self.dimness), _NOISE_SIGMAS * noise)
-        floor = np.full_like(small, min(40, round(least)))
-        self._tolerance = cv2.max(self._flicker, floor)
+        self.noise = min(40, round(least))
+        self._tolerance = cv2.max(self._flicker, np.full_like(small, self.noise))
 
-    def _place(self, box: Box) -> tuple[slice, slice]:
+    def place(self, box: Box) -> tuple[slice, slice]:
+        """The rows and columns of the small frame that a box covers."""
         left, top, right, bottom = box.corners()
         return _span(top, bottom, self._down), _span(left, right, self._across)
 
     def _share(self, mask: Picture, box: Box) -> float:
-        part = mask[self._place(box)]
+        part = mask[self.place(box)]
         return cv2.countNonZero(part) / part.size if part.size else 0.0
 
     def _box(self, left: int, top: int, width: int, height: int) -> Box:

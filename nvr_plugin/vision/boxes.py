@@ -1,4 +1,4 @@
-"""The one box convention inside. A frame has few boxes, so plain floats are fastest."""
+"""The one box convention inside. For a single box, plain floats are faster than an array."""
 
 from __future__ import annotations
 
@@ -66,13 +66,6 @@ class Box(NamedTuple):
         )
 
 
-class Sighting(NamedTuple):
-    """One look's opinion that a box holds a person."""
-
-    box: Box
-    score: float
-
-
 def shared_area(first: Box, second: Box) -> float:
     """The overlap of two boxes, taking both as turned like the first (neighbours nearly are)."""
     x, y, width, height, angle = first
@@ -110,27 +103,6 @@ def best_overlap(box: Box, others: Sequence[Box]) -> float:
         if abs(other[0] - x) < reach + other[2] / 2:
             best = max(best, iou(box, other))
     return best
-
-
-def merge(
-    sightings: Iterable[Sighting], max_iou: float = 0.45, max_inside: float = 1.0
-) -> list[Sighting]:
-    """Keep the best sighting of each person, best first.
-
-    Two boxes are one person above `max_iou`, or when over `max_inside` of one is in the other.
-    """
-    kept: list[Sighting] = []
-    for sighting in sorted(sightings, key=lambda each: -each.score):
-        box, area = sighting.box, sighting.box.area
-        for other, _ in kept:
-            if (shared := shared_area(other, box)) and (
-                shared > max_iou * (area + other.area - shared)
-                or shared > max_inside * min(area, other.area)
-            ):
-                break
-        else:
-            kept.append(sighting)
-    return kept
 
 
 def corner_array(boxes: Iterable[Box]) -> Floats:

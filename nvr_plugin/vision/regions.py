@@ -8,8 +8,8 @@ from typing import NamedTuple
 from nvr_plugin.vision.boxes import Box, is_covered
 from nvr_plugin.vision.frames import Size, smallest_person_px
 from nvr_plugin.vision.lens import Lens
-from nvr_plugin.vision.reach import Reach
 from nvr_plugin.vision.scale_map import ScaleMap
+from nvr_plugin.vision.scales import ScanLimits
 
 SWEEP_SECONDS = 20.0  # leaves room inside the promised 30 s for frames that reach the cap
 
@@ -32,59 +32,62 @@ class Region(NamedTuple):
     def cost_px(self) -> float:
         return self.window.area * self.scale**2
 
+    def shows(self, box: Box) -> bool:
+        return is_covered(box, [self.window], 0.7)
 
-def full_sweep(size: Size, lens: Lens, reach: Reach) -> list[Region]:
+
+def full_sweep(size: Size, lens: Lens, limits: ScanLimits) -> list[Region]:
     """Tiles that cover every size of person at every place, the largest people first."""
     whole = Box.from_corners(0, 0, *size)
     return [
         tile
-        for rung in reversed(reach.swept(size))
-        for tile in _tiles(Region(whole, reach.person_px / rung.typical), lens, reach)
+        for level in reversed(limits.swept(size))
+        for tile in _tiles(Region(whole, limits.person_px / level.typical), lens, limits)
     ]
 
 
 class RegionPlanner:
     """Spends each frame's budget on the sweep, then on people, then on movement."""
 
-    def __init__(self, size: Size, lens: Lens, reach: Reach, scale_map: ScaleMap) -> None:
-        self._size, self._lens, self._reach = size, lens, reach
-        self._rungs = reach.rungs(size)
+    def __init__(self, size: Size, lens: Lens, limits: ScanLimits, scale_map: ScaleMap) -> None:
+        self._size, self._lens, self._limits = size, lens, limits
+        self._levels = limits.levels(size)
         self._speck_px = _SPECK_SHARE * smallest_person_px(size)
-        self._sweep = full_sweep(size, lens, reach)
+        self._sweep = full_sweep(size, lens, limits)
         self._sweep_px = sum(tile.cost_px for tile in self._sweep)
-        self._owed_px = self._sweep_px  # the first sweep goes as fast as the cap allows
+        self._credit_px = self._sweep_px  # the first sweep goes as fast as the cap allows
         self._next_tile = self._turn = 0
         self.follow(scale_map)
 
     def follow(self, scale_map: ScaleMap) -> None:
-        self.bands = self._reach.bands(scale_map, self._size)
+        self.bands = self._limits.bands(scale_map, self._size)
 
     def plan(self, people: Sequence[Box], blobs: Sequence[Box], seconds: float) -> list[Region]:
         """Regions for `people` to find again and for moving `blobs`, `seconds` after the last."""
-        budget = self._reach.budget_px * min(max(seconds, 1), _SLOW_FRAME_BUDGET)
+        budget = self._limits.budget_px * min(max(seconds, 1), _SLOW_FRAME_BUDGET)
         sweep_budget = budget * (0.6 if people or blobs else 1)
-        regions = self._sweep_tiles(seconds, sweep_budget) if self._reach.sweeps else []
+        regions = self._sweep_tiles(seconds, sweep_budget) if self._limits.sweeps else []
         if not people and not blobs:
             return regions
         budget -= sum(region.cost_px for region in regions)
         waiting = [
             tile
             for region in self._wanted(people, blobs)
-            for tile in _tiles(region, self._lens, self._reach)
+            for tile in _tiles(region, self._lens, self._limits)
             if not any(_shows(swept, tile) for swept in regions)
         ]
         return regions + self._affordable(waiting, budget)
 
     def _sweep_tiles(self, seconds: float, budget: float) -> list[Region]:
         earned = self._sweep_px * seconds / SWEEP_SECONDS
-        self._owed_px = min(self._sweep_px, self._owed_px + earned)
+        self._credit_px = min(self._sweep_px, self._credit_px + earned)
         tiles: list[Region] = []
-        while (cost := self._sweep[self._next_tile].cost_px) <= self._owed_px + 1:
+        while (cost := self._sweep[self._next_tile].cost_px) <= self._credit_px + 1:
             if tiles and cost > budget:
                 break
             tiles.append(self._sweep[self._next_tile])
             self._next_tile = (self._next_tile + 1) % len(self._sweep)
-            self._owed_px, budget = self._owed_px - cost, budget - cost
+            self._credit_px, budget = self._credit_px - cost, budget - cost
         return tiles
 
     def _affordable(self, waiting: list[Region], budget: float) -> list[Region]:
@@ -92,12 +95,12 @@ class RegionPlanner:
 
         Part of the budget then goes round in turns, so that no region starves.
         """
-        overhead_px = self._reach.overhead_px / 2
+        overhead_px = self._limits.overhead_px / 2
         for_pixels = budget - overhead_px * len(waiting)
         share = for_pixels / (sum(region.cost_px for region in waiting) + 1)
         if share >= 1:
             return waiting
-        if self._reach.ladder:
+        if self._limits.fixed:
             zoom = max(math.sqrt(max(share, 0)), _LEAST_ZOOM)
             waiting = [Region(window, scale * zoom) for window, scale in waiting]
         costs = {region: region.cost_px + overhead_px for region in waiting}
@@ -120,35 +123,37 @@ class RegionPlanner:
         wishes = [(0.0, box, self._likeliest_size(box.size)) for box in people]
         for blob in sorted(blobs, key=lambda box: -box.area)[:_MAX_BLOBS]:
             size, sizes = blob.size, self._sizes(blob)
-            if self._reach.ladder:
+            if self._limits.fixed:
                 least = _neighbour_size(blob, people) / _NEIGHBOUR_OVER_SMALLEST
                 sizes = {each for each in sizes if each > least}
             wishes += [(1 + abs(math.log(each / size)), blob, each) for each in sizes]
         wishes.sort(key=itemgetter(0))
-        reach, (frame_width, frame_height) = self._reach, self._size
+        limits, (frame_width, frame_height) = self._limits, self._size
         areas: list[_Area] = []
         for _, box, person in wishes:
-            scale = reach.person_px / person
+            scale = limits.person_px / person
             left, top, right, bottom = box.corners()
-            across = max(right - left, person / 2) / 2 + reach.margin_px / scale
-            down = max(bottom - top, person) / 2 + reach.margin_px / scale
+            across = max(right - left, person / 2) / 2 + limits.margin_px / scale
+            down = max(bottom - top, person) / 2 + limits.margin_px / scale
             left, right = max(box.x - across, 0), min(box.x + across, frame_width)
             top, bottom = max(box.y - down, 0), min(box.y + down, frame_height)
             if left < right and top < bottom:
-                _add(areas, (left, top, right, bottom, scale), reach.overhead_px)
+                _add(areas, (left, top, right, bottom, scale), limits.overhead_px)
         return [Region(Box.from_corners(*area[:4]), area[4]) for area in areas]
 
     def _sizes(self, blob: Box) -> set[float]:
         size = blob.size
-        is_scrap = size < self._rungs[0].largest and blob.height < max(blob.width, self._speck_px)
-        if self._reach.ladder and is_scrap:  # too unlike a person for the dearest scale
-            return {self._rungs[1].typical}
+        is_fragment = size < self._levels[0].largest and blob.height < max(
+            blob.width, self._speck_px
+        )
+        if self._limits.fixed and is_fragment:  # too unlike a person for the dearest scale
+            return {self._levels[1].typical}
         start, end = self._lens.span(blob)
         sizes = {self._likeliest_size(size)}  # the map is a prior, never a filter
         for band in self.bands:
             if (
                 band.smallest <= size * _LARGEST_OVER_BLOB
-                and size / self._reach.blob_over_smallest <= band.largest
+                and size / self._limits.blob_over_smallest <= band.largest
                 and band.start - band.largest / self._size[1] / 2 <= end
                 and start <= band.end
             ):
@@ -157,11 +162,11 @@ class RegionPlanner:
 
     def _likeliest_size(self, size: float) -> float:
         """The map's scale for someone so large, or else the sweep's."""
-        size = max(size, self._rungs[0].smallest)
-        for band in (*self.bands, *self._rungs):
+        size = max(size, self._levels[0].smallest)
+        for band in (*self.bands, *self._levels):
             if band.smallest <= size <= band.largest:
                 return band.typical
-        return self._rungs[-1].typical
+        return self._levels[-1].typical
 
 
 def _shows(swept: Region, tile: Region) -> bool:
@@ -170,7 +175,7 @@ def _shows(swept: Region, tile: Region) -> bool:
 
 
 def _neighbour_size(blob: Box, people: Sequence[Box]) -> float:
-    """A scrap of movement beside someone is their shadow, or a limb, or someone of like size."""
+    """A little movement beside someone is their shadow, or a limb, or someone of like size."""
     near = (each.size for each in people if math.dist(each[:2], blob[:2]) < each.size)
     return max(near, default=0)
 
@@ -188,10 +193,10 @@ def _add(areas: list[_Area], new: _Area, overhead_px: float) -> None:
     areas.append(new)
 
 
-def _tiles(region: Region, lens: Lens, reach: Reach) -> Iterator[Region]:
+def _tiles(region: Region, lens: Lens, limits: ScanLimits) -> Iterator[Region]:
     """Turn a region upright and cut it to size, with overlaps that hold a person."""
     window, scale = region
-    side, person = reach.tile_px / scale, reach.person_px / scale
+    side, person = limits.tile_px / scale, limits.person_px / scale
     overlap = min(side / 2, person)
     for view in lens.upright_views(window, person):
         if view.size <= side:

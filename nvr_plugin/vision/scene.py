@@ -1,7 +1,9 @@
 """One frame as the detectors see it, and the patches that they cut from it."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -23,7 +25,13 @@ class Scene:
     pyramid: Pyramid
     lens: Lens
     background: Background | None = None
+    make_colour: Callable[[], Picture] | None = None  # where `frame` is only the grey of it
     _difference: Picture | None = None
+
+    @cached_property
+    def colour(self) -> Picture:
+        """BGR if the camera has it, and else grey."""
+        return self.make_colour() if self.make_colour else self.frame
 
     @property
     def size(self) -> Size:

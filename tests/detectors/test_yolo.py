@@ -6,9 +6,9 @@ import onnx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from nvr_plugin.detectors.yolo.detector import MAX_VIEWS, views_of
 
 from nvr_plugin import InputError, open_detector
-from nvr_plugin.detectors.yolo.detector import MAX_VIEWS, views_of
 from nvr_plugin.evaluation.clips import find_clips
 from nvr_plugin.evaluation.scoring import score_clips
 from nvr_plugin.vision.boxes import Box, shared_area

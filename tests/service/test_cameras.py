@@ -16,7 +16,7 @@ import nvr_plugin
 from benchmarks.service.programs import LOOPBACK, free_port, wait_until
 from benchmarks.service.scenes import record, walk_in_and_sit
 from nvr_plugin import logs, open_detector
-from nvr_plugin.detectors.base import Detector
+from nvr_plugin.detectors.pipeline import Pipeline
 from nvr_plugin.detectors.profile import write_profile
 from nvr_plugin.service import web
 from nvr_plugin.service.app import Service
@@ -126,7 +126,7 @@ def test_a_new_profile_replaces_what_was_learned_once(tmp_path):
 def test_a_detector_that_hangs_or_fails_spoils_only_its_own_camera(
     monkeypatch, tmp_path, crossing, capsys
 ):
-    detect, stop = Detector.detect, threading.Event()
+    detect, stop = Pipeline.detect, threading.Event()
 
     def unreliable(detector, *given):
         if threading.current_thread().name == "hangs":
@@ -135,8 +135,8 @@ def test_a_detector_that_hangs_or_fails_spoils_only_its_own_camera(
             raise ZeroDivisionError
         return detect(detector, *given)
 
-    monkeypatch.setattr(Detector, "detect", unreliable)
-    monkeypatch.setattr(Detector, "inspect", None)  # nobody watches, so nothing may be drawn
+    monkeypatch.setattr(Pipeline, "detect", unreliable)
+    monkeypatch.setattr(Pipeline, "inspect", None)  # nobody watches, so nothing may be drawn
     monkeypatch.setattr(web, "STUCK_SECONDS", 1)
     camera = {"source": str(crossing), "detector": "motion", "loop": True}
     cameras = dict.fromkeys(("hangs", "fails", "sound"), camera)

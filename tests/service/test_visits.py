@@ -9,9 +9,9 @@ from nvr_plugin.service.outbox import Outbox
 from nvr_plugin.service.reporter import Reporter
 from nvr_plugin.service.settings import CameraConfig
 from nvr_plugin.service.topics import Topics
-from nvr_plugin.service.visits import Moment
 from nvr_plugin.vision.boxes import Box
 from nvr_plugin.vision.lens import Fisheye, Perspective
+from nvr_plugin.visits import Moment
 
 RIGHT_HALF = "0.5,0,0.995,0,0.995,0.995,0.5,0.995"
 ZONE = "zones/right/person"

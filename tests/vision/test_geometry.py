@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nvr_plugin.vision.boxes import Box, Sighting, iou, merge
+from nvr_plugin.vision.boxes import Box, iou
+from nvr_plugin.vision.detections import Detection, nms
 from nvr_plugin.vision.lens import Fisheye, find_circle
 from nvr_plugin.vision.sampling import sample
 
@@ -28,9 +29,9 @@ def test_iou_agrees_with_counting_pixels(first, second, angle):
 
 
 def test_merge_keeps_the_best_of_each_person():
-    weak, strong = Sighting(Box(50, 50, 20, 60), 0.6), Sighting(Box(52, 51, 20, 60), 0.9)
-    neighbour = Sighting(Box(66, 50, 20, 60), 0.7)
-    assert merge([weak, neighbour, strong]) == [strong, neighbour]
+    weak, strong = Detection(Box(50, 50, 20, 60), 0.6), Detection(Box(52, 51, 20, 60), 0.9)
+    neighbour = Detection(Box(66, 50, 20, 60), 0.7)
+    assert nms([weak, neighbour, strong]) == [strong, neighbour]
 
 
 def test_a_turned_window_comes_out_upright():

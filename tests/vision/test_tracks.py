@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+from nvr_plugin.vision.tracks import Tracker
 
 from nvr_plugin.vision.background import Background
-from nvr_plugin.vision.boxes import Box, Sighting
-from nvr_plugin.vision.tracks import Tracker
+from nvr_plugin.vision.boxes import Box
+from nvr_plugin.vision.detections import Detection
 
 
 class Room:
@@ -21,8 +22,8 @@ class Room:
             frame[top:bottom, left:right] = 40
         self._background.observe(frame, self.now, [body])
         due = self.tracker.due(self.now, self._background)
-        sightings = [Sighting(seen or body, score), *also]
-        self.tracker.update(sightings, due, self.now, self._background)
+        detections = [Detection(seen or body, score), *also]
+        self.tracker.update(detections, due, self.now, self._background)
         return [(track.id, track.confirmed) for track in self.tracker.tracks]
 
 
@@ -52,7 +53,7 @@ def test_half_a_box_beside_the_whole_one_does_not_strand_a_confirmed_track():
         room.step(body, 0.98)
     torso = Box(body.x, 47, 34, 50)
     room.step(body, 0.9, seen=torso)
-    assert room.step(body, 0.98, also=[Sighting(torso, 0.25)])[0] == (1, True)
+    assert room.step(body, 0.98, also=[Detection(torso, 0.25)])[0] == (1, True)
     assert room.tracker.tracks[0].box == body
 
 
@@ -61,7 +62,7 @@ def test_someone_who_walks_behind_another_is_still_reported(front_x, is_kept):
     room = Room()
     for step in range(10):
         behind, front = Box(30 + 6 * step, 72, 20, 60), Box(front_x - 6 * step, 72, 50, 120)
-        room.step(behind, 0.98, also=[Sighting(front, 0.98)])
+        room.step(behind, 0.98, also=[Detection(front, 0.98)])
     behind = behind._replace(x=behind.x + 6)
     room.step(behind, 0.98, seen=front._replace(x=front.x - 6))
     assert (room.tracker.tracks[0].score > 0.5) == is_kept

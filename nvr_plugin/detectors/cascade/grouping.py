@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from nvr_plugin.vision.boxes import Box, Sighting
+from nvr_plugin.vision.boxes import Box
+from nvr_plugin.vision.detections import Detection, Detections, Overlaps
 from nvr_plugin.vision.frames import Floats
 
 _MAX_PEOPLE = 100
@@ -14,27 +15,25 @@ _SHARPNESS = 4
 _WITNESSES = 3  # the best windows that make a score; one alone is mostly chance
 
 
-def group(boxes: np.ndarray, probabilities: Floats) -> list[Sighting]:
+def group(boxes: np.ndarray, probabilities: Floats) -> Detections:
     """`boxes` are centres and sizes. Averaging places a person more finely than the stride."""
     order = np.argsort(-probabilities, kind="stable")
     boxes, probabilities = boxes[order], probabilities[order]
-    sightings: list[Sighting] = []
-    while len(boxes) and len(sightings) < _MAX_PEOPLE:
+    people: list[Detection] = []
+    while len(boxes) and len(people) < _MAX_PEOPLE:
         iou, inside = overlaps(boxes, boxes[0])
         near = iou > _AVERAGED_IOU
         weights = probabilities**_SHARPNESS * near
         box = weights @ boxes / weights.sum()
         support = probabilities[near][:_WITNESSES].sum() / _WITNESSES
         score = np.interp(support, (0.15, _EVEN_PROBABILITY, 0.9), (0, 0.5, 1))
-        sightings.append(Sighting(Box(*box.tolist()), float(score)))
+        people.append(Detection(Box(*box.tolist()), float(score)))
         others = (iou <= _SAME_IOU) & (inside <= _SAME_INSIDE)
         boxes, probabilities = boxes[others], probabilities[others]
-    return sightings
+    return Detections.of(people)
 
 
 def overlaps(boxes: np.ndarray, box: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each box's IoU with `box`, and the share of the smaller that is in the other."""
-    reach = (boxes[:, 2:] + box[2:]) / 2 - np.abs(boxes[:, :2] - box[:2])
-    sides = np.maximum(np.minimum(reach, np.minimum(boxes[:, 2:], box[2:])), 0)
-    shared, areas, area = sides[:, 0] * sides[:, 1], boxes[:, 2] * boxes[:, 3], box[2] * box[3]
-    return shared / (areas + area - shared), shared / np.minimum(areas, area)
+    overlap = Overlaps(np.append(box, 0)[None], boxes)
+    return overlap.iou[0], overlap.of_smaller[0]

@@ -1,37 +1,25 @@
-"""Asking the two networks: the finder for proposals in a region, the judge about each one."""
+"""`grid`: the finder proposes people in the regions, and the judge looks at each."""
 
-import math
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
-from nvr_plugin.detectors.grid.evidence import (
-    LEAST_FINDER_LOGIT,
-    SAME_PROPOSAL_IOU,
-    likely_verdict,
-    log_odds,
-)
-from nvr_plugin.detectors.grid.files import checked_file
-from nvr_plugin.detectors.grid.geometry import (
-    CELL_PX,
-    CROP_MARGIN,
-    CROP_SIZE,
-    CROP_UNIT,
-    SIDE_STEP_PX,
-    UNIT_PX,
-)
-from nvr_plugin.detectors.networks import load_network
-from nvr_plugin.detectors.settings import Backend
-from nvr_plugin.vision.background import NEUTRAL
-from nvr_plugin.vision.boxes import Box, Sighting, iou, merge
-from nvr_plugin.vision.frames import Floats, Size
-from nvr_plugin.vision.reach import Ladder, Reach
+from nvr_plugin.detectors.grid.files import SHIPPED, read_calibration
+from nvr_plugin.detectors.grid.networks import GridNetworks
+from nvr_plugin.detectors.grid.scoring import evidence, likely_verdict, one_a_person
+from nvr_plugin.detectors.model import Model
+from nvr_plugin.detectors.settings import DetectorSettings
+from nvr_plugin.vision.boxes import Box, best_overlap, iou, is_covered
+from nvr_plugin.vision.detections import NOTHING, Boxes, Detections, box_array
+from nvr_plugin.vision.lens import LensName
+from nvr_plugin.vision.odds import chances_of_all, log_odds
 from nvr_plugin.vision.regions import Region
+from nvr_plugin.vision.scales import FixedScales, ScanLimits
 from nvr_plugin.vision.scene import Scene
 
-REACH = Reach(
+LIMITS = ScanLimits(
     person_px=52,
     spread=3,
     budget_px=96_000,
@@ -39,119 +27,104 @@ REACH = Reach(
     margin_px=11,
     overhead_px=8000,
     blob_over_smallest=1.5,
-    ladder=Ladder(swept_px=15, moving_px=30),
+    fixed=FixedScales(swept_px=15, moving_px=30),
 )
 
-_CLEAR_LOGIT = 0.7
-_AGREED_LOGIT, _AGREED_IOU, _FINDER_SHARE = -0.5, 0.6, 0.4
+# Where both networks mean the same person, a box between theirs is better than either.
+AGREED_LOGIT, AGREED_IOU, FINDER_SHARE = -0.5, 0.6, 0.4
+
+_MAX_PROPOSALS = 100
+_JUDGED_A_HINT, _MAX_JUDGED = 1.25, 64
+_STILL_MARGIN = 0.5  # what more is asked of a proposal with no foreground, such as a post
+_PRESENT_SHARE = 0.05
+_FOUND_IOU, _BEHIND_SHARE = 0.35, 0.6
+_PLAIN_LOGIT, _PLAIN_IOU = 0.3, 0.6
 
 
-class GridModel:
-    """Holds no state, so threads may share one."""
+class Effort(NamedTuple):
+    limits: ScanLimits
+    least_judged: int  # the cap on judged proposals a frame, which rises with the hints
+    least_logit: float  # of a proposal; lowering it finds few more people, for much more judging
 
-    def __init__(self, folder: Path, backend: Backend) -> None:
-        int8 = backend == "onnxruntime"
-        self._finder = load_network(checked_file(folder, "finder", int8), backend)
-        self._judge = load_network(checked_file(folder, "judge", int8), backend)
 
-    def propose(
-        self, scene: Scene, regions: Sequence[Region], least_logit: float = LEAST_FINDER_LOGIT
-    ) -> list[Sighting]:
-        """What may be a person in the regions, best first, scored as the finder's logit."""
-        proposals = [each for region in regions for each in self._scan(scene, region, least_logit)]
-        return merge(proposals, SAME_PROPOSAL_IOU)
+_EFFORTS: dict[LensName, Effort] = {
+    "perspective": Effort(LIMITS, 8, -0.9),
+    # Wedges overlap, and from above the networks are less sure, so more is left to the judge.
+    "fisheye": Effort(replace(LIMITS, budget_px=192_000), 16, -1.4),
+}
 
-    def weigh(self, scene: Scene, proposals: Sequence[Sighting], max_judged: int) -> list[Sighting]:
-        """Proposals, most urgent first, as sightings scored in log odds.
 
-        Where the judge may not see them all, the finder's word stands for the clear ones first.
-        """
-        clear = [each for each in proposals if each.score > _CLEAR_LOGIT]
-        spared = clear[: max(0, len(proposals) - max_judged)]
-        doubtful = [each for each in proposals if each not in spared] if spared else proposals
-        asked = doubtful[:max_judged]
-        verdicts = self._judged(scene, [box for box, _ in asked])
+class GridModel(Model):
+    uses_verifier = True
+
+    def __init__(self, settings: DetectorSettings, effort: Effort | None = None) -> None:
+        folder = settings.model or SHIPPED[settings.lens]
+        self._effort = effort or _EFFORTS[settings.lens]
+        self.networks, self.limits = GridNetworks(folder, settings.backend), self._effort.limits
+        calibration = read_calibration(folder, settings.lens)
+        self.box_weights, self.track_weights = np.array(calibration.boxes), calibration.tracks
+
+    def detect(self, scene: Scene, regions: Sequence[Region], hints: Sequence[Box]) -> Detections:
+        boxes, table = self.candidates(scene, regions, hints)
+        if not len(boxes):
+            return NOTHING
+        return one_a_person(Detections(boxes, chances_of_all(table @ self.box_weights)))
+
+    def candidates(
+        self, scene: Scene, regions: Sequence[Region], hints: Sequence[Box]
+    ) -> tuple[Boxes, np.ndarray]:
+        """Every box that may be a person, and the evidence for each."""
+        proposals = self._proposals(scene, regions)
+        found = [box for box, _ in proposals]
+        # The judge looks for whoever the finder missed, unless it would find the one in front.
+        doubtful = [
+            (box, self._effort.least_logit)
+            for box in hints
+            if best_overlap(box, found) < _FOUND_IOU and not is_covered(box, found, _BEHIND_SHARE)
+        ]
+        # It is the dearest step, so it is spared those who are plainly where they were expected.
+        spared: list[tuple[Box, float]] = []
+        for box, logit in proposals:
+            is_plain = logit > _PLAIN_LOGIT and best_overlap(box, hints) > _PLAIN_IOU
+            (spared if is_plain else doubtful).append((box, logit))
+        cap = min(max(round(_JUDGED_A_HINT * len(hints)), self._effort.least_judged), _MAX_JUDGED)
+        if len(doubtful) > cap:  # then the finder's word stands for the clearest, and the faintest
+            clear = [each for each in doubtful if each[1] > _PLAIN_LOGIT][: len(doubtful) - cap]
+            rest = [each for each in doubtful if each not in clear]
+            doubtful, spared = rest[:cap], spared + clear + rest[cap:]
+        if not doubtful and not spared:
+            return NOTHING.boxes, NOTHING.scores
+        return self._weighed(scene, doubtful, spared)
+
+    def _proposals(self, scene: Scene, regions: Sequence[Region]) -> list[tuple[Box, float]]:
+        """Boxes with the finder's logit, best first."""
+        least, background = self._effort.least_logit, scene.background
+        found = self.networks.propose(scene, regions, least)[:_MAX_PROPOSALS]
         return [
-            Sighting(_agreed(proposal, box), log_odds(proposal.score, judge, box.size))
-            for proposal, (box, judge) in zip(asked, verdicts, strict=True)
-        ] + unjudged(scene, [*spared, *doubtful[max_judged:]])
+            (box, logit)
+            for box, score in found
+            if (logit := log_odds(score)) > least + _STILL_MARGIN
+            or not background
+            or background.is_young
+            or background.foreground_share(box) > _PRESENT_SHARE
+        ]
 
-    def _judged(self, scene: Scene, boxes: Sequence[Box]) -> list[Sighting]:
-        """For each box, a better one and how sure the judge is of it."""
-        if not boxes:
-            return []
-        windows = [_window_on(box, scene) for box in boxes]
-        verdicts = self._judge(_planes(scene, windows, CROP_SIZE)).reshape(-1, 5).tolist()
-        sightings = []
-        for window, (logit, right, down, wide, tall) in zip(windows, verdicts, strict=True):
-            _, _, width, height, angle = window
-            box = Box(
-                *window.point(right * width, down * height),
-                CROP_UNIT * width * math.exp(wide),
-                CROP_UNIT * height * math.exp(tall),
-                angle,
-            )
-            sightings.append(Sighting(box.clipped(scene.size), logit))
-        return sightings
-
-    def _scan(self, scene: Scene, region: Region, least_logit: float) -> list[Sighting]:
-        (x, y, width, height, angle), scale = region
-        size = _whole_steps(width * scale), _whole_steps(height * scale)
-        window = Box(x, y, size[0] / scale, size[1] / scale, angle)
-        cells = self._finder(_planes(scene, [window], size))[0]
-        rows, columns = np.nonzero(cells[0] > least_logit)
-        if not len(rows):
-            return []
-        rectangles, scores = [], []
-        for row, column, (logit, right, down, wide, tall) in zip(
-            rows.tolist(), columns.tolist(), cells[:, rows, columns].T.tolist(), strict=True
-        ):
-            width, height = UNIT_PX * math.exp(wide), UNIT_PX * math.exp(tall)
-            left = (column + 0.5 + right) * CELL_PX - (size[0] + width) / 2
-            top = (row + 0.5 + down) * CELL_PX - (size[1] + height) / 2
-            rectangles.append((left, top, width, height))
-            scores.append(logit - least_logit)  # OpenCV takes only positive ones
-        proposals = []
-        for index in cv2.dnn.NMSBoxes(rectangles, scores, 0, SAME_PROPOSAL_IOU):
-            left, top, width, height = (value / scale for value in rectangles[index])
-            x, y = window.point(left + width / 2, top + height / 2)
-            if 0 < x < scene.size[0] and 0 < y < scene.size[1]:
-                box = Box(x, y, width, height, scene.lens.angle_at(x, y))
-                proposals.append(Sighting(box, scores[index] + least_logit))
-        return proposals
+    def _weighed(
+        self, scene: Scene, doubtful: list[tuple[Box, float]], spared: list[tuple[Box, float]]
+    ) -> tuple[Boxes, np.ndarray]:
+        refined = self.networks.refine(scene, [box for box, _ in doubtful]) if doubtful else []
+        blended = [_blend(*each, box) for each, (box, _) in zip(doubtful, refined, strict=True)]
+        boxes = box_array([box.clipped(scene.size) for box in blended + [b for b, _ in spared]])
+        finder = np.array([logit for _, logit in doubtful + spared])
+        judge = likely_verdict(finder)
+        judge[: len(refined)] = [logit for _, logit in refined]
+        kept = boxes[:, 2] * boxes[:, 3] > 1
+        return boxes[kept], evidence(boxes, finder, judge, scene.background)[kept]
 
 
-def unjudged(scene: Scene, proposals: Sequence[Sighting]) -> list[Sighting]:
-    """Proposals as sightings scored in log odds, on the finder's word alone."""
-    return [
-        Sighting(box.clipped(scene.size), log_odds(finder, likely_verdict(finder), box.size))
-        for box, finder in proposals
-    ]
-
-
-def _agreed(proposal: Sighting, judged: Box) -> Box:
-    """Where both networks mean the same person, a box between theirs is better than either."""
-    if proposal.score < _AGREED_LOGIT or iou(proposal.box, judged) < _AGREED_IOU:
+def _blend(proposal: Box, finder_logit: float, judged: Box) -> Box:
+    if finder_logit < AGREED_LOGIT or iou(proposal, judged) < AGREED_IOU:
         return judged
-    pairs = zip(judged[:4], proposal.box[:4], strict=True)
-    x, y, width, height = (own + _FINDER_SHARE * (other - own) for own, other in pairs)
+    pairs = zip(judged[:4], proposal[:4], strict=True)
+    x, y, width, height = (own + FINDER_SHARE * (other - own) for own, other in pairs)
     return Box(x, y, width, height, judged.angle)
-
-
-def _window_on(box: Box, scene: Scene) -> Box:
-    margin = 2 * CROP_MARGIN * box.size + 1e-3
-    angle = scene.lens.angle_at(box.x, box.y)
-    return Box(box.x, box.y, box.width + margin, box.height + margin, angle)
-
-
-def _planes(scene: Scene, windows: Sequence[Box], size: Size) -> Floats:
-    planes = np.empty((len(windows), 2, size[1], size[0]), np.uint8)
-    for index, window in enumerate(windows):
-        planes[index, 0] = scene.grey_patch(window, size, scene.gain)
-        planes[index, 1] = scene.difference_patch(window, size)
-    planes ^= NEUTRAL  # as signed bytes, that is less 128
-    return planes.view(np.int8).astype(np.float32)
-
-
-def _whole_steps(length_px: float) -> int:
-    return max(1, math.ceil(length_px / SIDE_STEP_PX - 0.25)) * SIDE_STEP_PX

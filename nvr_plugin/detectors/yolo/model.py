@@ -1,81 +1,99 @@
-"""A YOLO file: working out which kind it is, and running it on one picture."""
+"""A YOLO costs the same whatever it is shown, so a frame's regions are joined into few views."""
 
-import re
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
 import cv2
-import numpy as np
-import onnxruntime
 
-from nvr_plugin.detectors.networks import load_network
-from nvr_plugin.detectors.settings import Backend
-from nvr_plugin.detectors.yolo.outputs import (
-    PADDING_GREY,
-    decode_ultralytics,
-    decode_yolox,
-    grid_cells,
-)
+from nvr_plugin.detectors.model import Model
+from nvr_plugin.detectors.settings import DetectorSettings
+from nvr_plugin.detectors.yolo.network import YoloNetwork
 from nvr_plugin.errors import InputError
-from nvr_plugin.vision.boxes import Sighting
-from nvr_plugin.vision.frames import Floats, Picture, Size
+from nvr_plugin.vision.boxes import Box
+from nvr_plugin.vision.detections import Detection, Detections
+from nvr_plugin.vision.frames import Size
+from nvr_plugin.vision.regions import Region
+from nvr_plugin.vision.scales import ScanLimits
+from nvr_plugin.vision.scene import Scene
 
-_FREE_SIDE_PX = 320  # for a model that takes any size
-_SIDES_PX = range(128, 2049, 32)
-_LEAST_SCORE = 0.05
-_PERSON = re.compile(r"(\d+): '(?:person|people|human|pedestrian)'", re.IGNORECASE)
+MAX_VIEWS = 2  # runs of the model a frame
 
-
-class YoloModel:
-    def __init__(self, path: Path, backend: Backend) -> None:
-        self._network = load_network(path, backend)
-        try:
-            self.size, self._person_class = _describe(path)
-            output = self._network(cv2.dnn.blobFromImage(self.blank(), 1 / 255))[0]
-            self._is_yolox = _is_yolox(output, self.size)
-        except Exception as error:  # the runtimes' errors share no narrower base
-            cause = str(error).strip().splitlines()[-1]
-            raise InputError(f"{path} is not a YOLOv8, v9, 11 or YOLOX detector: {cause}") from None
-
-    def blank(self) -> Picture:
-        return np.full((self.size[1], self.size[0], 3), PADDING_GREY, np.uint8)
-
-    def find(self, picture: Picture) -> list[Sighting]:
-        """The people in a BGR picture of the model's size."""
-        if self._is_yolox:
-            output = self._network(cv2.dnn.blobFromImage(picture))[0]
-            return decode_yolox(output, _LEAST_SCORE, self.size)
-        output = self._network(cv2.dnn.blobFromImage(picture, 1 / 255, swapRB=True))[0]
-        return decode_ultralytics(output, _LEAST_SCORE, self._person_class)
+_PERSON_PX = 64
+_SMALLEST_PX = 16
+_SHRINK_TO_JOIN = 2.0  # raising it trades small people for fewer runs
+_EDGE_PX = 3
+_CUT_OFF_WEIGHT = 0.45  # someone cut by a view's edge is followed up, but not yet reported
 
 
-def _describe(path: Path) -> tuple[Size, int]:
-    """The size of picture that it takes, and its class for people."""
-    options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    options.intra_op_num_threads, options.log_severity_level = 1, 4
-    session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
-    source = session.get_inputs()[0]
-    sides = [side if isinstance(side, int) else _FREE_SIDE_PX for side in source.shape[2:]]
-    fits = len(sides) == 2 and source.shape[1] == 3 and all(side in _SIDES_PX for side in sides)
-    if source.type != "tensor(float)" or not fits:
-        raise ValueError(f"it takes a {source.type} of {source.shape}, not float32 NCHW colour")
-    names = session.get_modelmeta().custom_metadata_map.get("names", "0: 'person'")
-    if not (person := _PERSON.search(names)):
-        raise ValueError("none of its classes is `person`")
-    return (sides[1], sides[0]), int(person[1])
+class YoloModel(Model):
+    needs_colour = True
+    lenses = ("perspective",)
+
+    def __init__(self, settings: DetectorSettings) -> None:
+        if not settings.model:
+            raise InputError("the yolo detector needs `model`: the path of your ONNX file")
+        self._network = YoloNetwork(settings.model, settings.backend)
+        side = min(self._network.size)
+        self.limits = ScanLimits(_PERSON_PX, spread=4, budget_px=int(1.9 * side**2), tile_px=side)
+
+    def views(self, regions: list[Region], size: Size, is_dense: bool) -> list[Region]:
+        return views_of(regions, self._network.size, size)[: None if is_dense else MAX_VIEWS]
+
+    def would_find(self, box: Box, regions: Sequence[Region]) -> bool:
+        return any(view.shows(box) and box.size * view.scale >= _SMALLEST_PX for view in regions)
+
+    def detect(self, scene: Scene, regions: Sequence[Region], hints: Sequence[Box]) -> Detections:
+        found = Detections.of(each for view in regions for each in self._scan(scene, view))
+        return found.nms(0.5, max_inside=0.95)
+
+    def _scan(self, scene: Scene, view: Region) -> Iterator[Detection]:
+        left, top, right, bottom = map(round, view.window.corners())
+        part = scene.frame[top:bottom, left:right]
+        width, height = (
+            min(limit, max(1, round(side * view.scale)))
+            for side, limit in zip(part.shape[1::-1], self._network.size, strict=True)
+        )
+        picture = self._network.blank()
+        picture[:height, :width] = cv2.resize(part, (width, height)).reshape(height, width, -1)
+        beyond = left, top, scene.size[0] - right, scene.size[1] - bottom
+        for box, score in self._network.find(picture):
+            box = box.clipped((width, height))
+            x1, y1, x2, y2 = box.corners()
+            gaps = x1, y1, width - x2, height - y2
+            is_cut = any(gap < _EDGE_PX and more for gap, more in zip(gaps, beyond, strict=True))
+            box = box.scaled((right - left) / width, (bottom - top) / height)
+            if box.area >= 1:
+                moved = box._replace(x=box.x + left, y=box.y + top)
+                yield Detection(moved, score * _CUT_OFF_WEIGHT if is_cut else score)
 
 
-def _is_yolox(output: Floats, size: Size) -> bool:
-    """Tells the two layouts apart, and refuses look-alikes that would be misread."""
-    cells = len(grid_cells(size))
-    if output.ndim == 2 and output.shape[1] == cells and len(output) > 4:
-        in_pixels, scores = output[0].max() > size[0] / 2, output[4:]
-        if in_pixels and 0 <= scores.min() <= scores.max() <= 1:
-            return False
-    if output.ndim == 2 and len(output) == cells and output.shape[1] > 5:
-        in_cells = output[:, 0].max() < size[0] / 2
-        if in_cells:
-            return True
-    raise ValueError(
-        f"its output of {list(output.shape)} is in neither layout; export it with default options"
-    )
+def views_of(regions: Sequence[Region], model: Size, frame: Size) -> list[Region]:
+    """Parts of the frame that each fill the model and together hold the regions, in their order."""
+    groups: list[Region] = []
+    for window, scale in regions:
+        for index, group in enumerate(groups):
+            both = Region(_hull(group.window, window), max(group.scale, scale))
+            if _fitting_scale(both.window, model) * _SHRINK_TO_JOIN >= both.scale:
+                groups[index] = both
+                break
+        else:
+            groups.append(Region(window, scale))
+    return [_widened(group, model, frame) for group in groups]
+
+
+def _widened(region: Region, model: Size, frame: Size) -> Region:
+    """The room that is left in the model goes to context, until the whole frame is in view."""
+    window, whole = region.window, Box.from_corners(0, 0, *frame)
+    scale = max(min(region.scale, _fitting_scale(window, model)), _fitting_scale(whole, model))
+    width, height = min(frame[0], model[0] / scale), min(frame[1], model[1] / scale)
+    x = min(max(window.x, width / 2), frame[0] - width / 2)
+    y = min(max(window.y, height / 2), frame[1] - height / 2)
+    return Region(Box(x, y, width, height), scale)
+
+
+def _fitting_scale(window: Box, model: Size) -> float:
+    return min(model[0] / window.width, model[1] / window.height)
+
+
+def _hull(first: Box, second: Box) -> Box:
+    lefts, tops, rights, bottoms = zip(first.corners(), second.corners(), strict=True)
+    return Box.from_corners(min(lefts), min(tops), max(rights), max(bottoms))

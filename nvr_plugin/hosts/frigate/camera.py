@@ -2,19 +2,19 @@
 
 import logging
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 
-from nvr_plugin.detectors.base import Detector
+from nvr_plugin.detectors.pipeline import Pipeline
 from nvr_plugin.detectors.registry import build_detector
 from nvr_plugin.detectors.results import People
 from nvr_plugin.detectors.settings import DetectorSettings
 from nvr_plugin.errors import InputError
+from nvr_plugin.hosts.frigate.luma import FrameReader
 from nvr_plugin.state import StateStore
-from nvr_plugin.vision.frames import full_range
 
 logger = logging.getLogger(__name__)
 
@@ -42,8 +42,9 @@ class CameraFeed:
     def __init__(self, name: str, settings: DetectorSettings, state_folder: Path) -> None:
         self._name, self._settings = name, settings
         self._state = StateStore(state_folder, name)
-        self._detector: Detector | None = None
+        self._detector: Pipeline | None = None
         self._camera: Any = None
+        self._reader = FrameReader()
         self._has_failed = False
         self._saved_at: float | None = None
 
@@ -89,12 +90,10 @@ class CameraFeed:
 
     def _detect(self, i420: np.ndarray, frame_time: float) -> People:
         detector = self._detector = self._detector or self._open()
-        # Both conversions copy, which matters: Frigate reuses the frame's memory.
-        if detector.needs_colour:
-            picture = cv2.cvtColor(i420, cv2.COLOR_YUV2BGR_I420)
-        else:
-            picture = full_range(i420[: self._camera.frame_shape[0]])
-        people = detector.detect(picture, frame_time)
+        grey, colour = self._reader.grey(i420), partial(self._reader.bgr, i420)
+        people = detector.detect(
+            colour() if detector.needs_colour else grey, frame_time, colour=colour
+        )
         if self._saved_at is None:
             self._saved_at = frame_time
         elif abs(frame_time - self._saved_at) >= _SAVE_SECONDS:
@@ -102,7 +101,7 @@ class CameraFeed:
             self.save()
         return people
 
-    def _open(self) -> Detector:
+    def _open(self) -> Pipeline:
         if self._camera.onvif.autotracking.enabled_in_config:
             raise InputError("the camera turns to follow objects, and we need a fixed view")
         detector = build_detector(self._settings)
@@ -118,7 +117,7 @@ class CameraFeed:
 
 
 def _confirmed(people: People, height: int, width: int) -> Iterator[Detection]:
-    """Only people who have really moved, so that a look-alike never becomes an event."""
+    """Only confirmed people, so that a look-alike never becomes an event."""
     boxes = np.minimum(people.xyxy.round(), (width - 1, height - 1) * 2).astype(int)
     for (left, top, right, bottom), score in zip(
         boxes[people.confirmed].tolist(), people.confidence[people.confirmed].tolist(), strict=True

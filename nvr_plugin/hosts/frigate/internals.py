@@ -8,7 +8,7 @@ import inspect
 import logging
 import signal
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from operator import attrgetter
@@ -19,11 +19,10 @@ from nvr_plugin.hosts.frigate.camera import CameraFeed, Detection
 
 logger = logging.getLogger(__name__)
 
-KNOWN_VERSIONS = ("0.17", "0.18")
+TRIED_VERSIONS = ("0.17", "0.18")
 
 # What we call or replace in the module of Frigate's frame loop, and its first parameters.
 _SIGNATURES = {
-    "CameraTracker.before_start": "self",
     "CameraTracker.run": "self",
     "NorfairTracker.match_and_update": "self frame_name frame_time detections",
     "detect": "detect_config object_detector frame model_config region objects_to_track",
@@ -31,12 +30,18 @@ _SIGNATURES = {
     "is_object_filtered": "obj objects_to_track object_filters",
     "tracking.distance": "detection estimate",
 }
+_CAMERA_FIELDS = (
+    "frame_shape",
+    "frame_shape_yuv",
+    "detect.enabled",
+    "objects.track",
+    "objects.filters",
+    "onvif.autotracking.enabled_in_config",
+)
 _TRACKING = "frigate.track.norfair_tracker"
 
 # Frigate's distance is at least the sideways step in track widths, and it matches under 3.75.
 _FAR = 4.0
-
-_feeds: dict[str, CameraFeed] = {}
 
 
 class UnknownHostError(Exception):
@@ -50,8 +55,6 @@ def frame_loop_module() -> ModuleType:
 
 def check_host() -> None:
     version = import_module("frigate.version").VERSION
-    if ".".join(version.split(".")[:2]) not in KNOWN_VERSIONS:
-        raise UnknownHostError(f"this is Frigate {version}, not {' or '.join(KNOWN_VERSIONS)}")
     names = SimpleNamespace(**vars(frame_loop_module()), tracking=import_module(_TRACKING))
     for name, expected in _SIGNATURES.items():
         try:
@@ -60,32 +63,21 @@ def check_host() -> None:
             parameters = []
         if parameters[: len(expected.split())] != expected.split():
             raise UnknownHostError(f"`{name}` has changed in Frigate {version}")
+    if ".".join(version.split(".")[:2]) not in TRIED_VERSIONS:
+        logger.warning("nvr_plugin was not tried with Frigate %s, but its hooks fit", version)
 
 
-def config_being_validated() -> Any:
-    """Frigate shows a plugin only its own entry. The whole is with the caller that validates it."""
-    frame = inspect.currentframe()
-    while frame := frame and frame.f_back:
-        if type(owner := frame.f_locals.get("self")).__name__ == "FrigateConfig":
-            return owner
-    raise UnknownHostError("Frigate's configuration is not where it is in versions that we know")
+def check_camera(camera: Any) -> None:
+    for name in _CAMERA_FIELDS:
+        try:
+            attrgetter(name)(camera)
+        except AttributeError:
+            raise UnknownHostError(f"a camera has no `{name}` in this Frigate") from None
 
 
-def hook_cameras(feeds: Mapping[str, CameraFeed]) -> None:
-    """Cameras that start from now on run with their feed, if they have one."""
-    process_class = frame_loop_module().CameraTracker
-    _feeds.clear()
-    _feeds.update(feeds)
-    stock_before_start = inspect.unwrap(process_class.before_start)
-
-    def before_start(process: Any) -> None:
-        stock_before_start(process)
-        if feed := _feeds.get(process.config.name):
-            # This is pickled with the process, and so travels through the fork server.
-            process.run = partial(_run_camera, process, feed)
-
-    before_start.__wrapped__ = stock_before_start  # type: ignore[attr-defined]
-    process_class.before_start = before_start
+def hook_process(process: Any, feed: CameraFeed) -> None:
+    """This is pickled with the process, and so travels through the fork server."""
+    process.run = partial(_run_camera, process, feed)
 
 
 def _run_camera(process: Any, feed: CameraFeed) -> None:

@@ -1,36 +1,61 @@
-"""Frigate's `type: nvr_plugin`. `nvr-plugin frigate` copies this file for Frigate to load.
+"""The file that Frigate imports from its plugins folder. `nvr-plugin frigate` copies it there.
 
 An exception here would stop Frigate, so the package is imported late and behind guards.
 """
 
+import inspect
 import logging
-import multiprocessing
-from typing import Any, Literal
+from multiprocessing.process import BaseProcess
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from frigate.detectors.detection_api import DetectionApi
 from frigate.detectors.detector_config import BaseDetectorConfig
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 logger = logging.getLogger("nvr_plugin")
 
 TYPE = "nvr_plugin"
 
+_settings_path = "/config/nvr-plugin.yml"
+_stock_start = inspect.unwrap(BaseProcess.start)
+
+
+def _start(process: Any) -> None:
+    """Frigate's own classes cannot be imported yet, so cameras are met as their processes start."""
+    if type(process).__name__ == "CameraTracker":
+        try:
+            from nvr_plugin.hosts.frigate.startup import prepare_camera
+
+            prepare_camera(process, _settings_path)
+        except Exception as error:
+            logger.error("%s: nvr_plugin is off; detecting through crops: %s", process.name, error)
+    _stock_start(process)
+
+
+_start.__wrapped__ = _stock_start  # type: ignore[attr-defined]
+BaseProcess.start = _start  # type: ignore[method-assign,assignment]
+
 
 class NvrPluginConfig(BaseDetectorConfig):
     """A person detector for fixed cameras that runs on the CPU."""
 
+    device_spec_field: ClassVar[str] = "settings"  # from 0.19: `devices: [nvr_plugin:PATH]`
+
     type: Literal["nvr_plugin"]
-    settings: str = Field("/config/nvr-plugin.yml", title="The file that chooses the cameras")
+    settings: str = Field(_settings_path, title="The file that chooses the cameras")
+    _withdrawn: bool = PrivateAttr(False)
 
     def model_post_init(self, context: Any) -> None:
+        global _settings_path
         super().model_post_init(context)
+        _settings_path = self.settings
         try:
-            from nvr_plugin.hosts.frigate.startup import start
+            from nvr_plugin.hosts.frigate.entries import review
 
-            refusal = start(self.settings, unknown_keys=list(self.model_extra or ()))
+            refusal = review(self)
         except Exception as error:
-            logger.error("nvr_plugin is off, and every camera detects through crops: %s", error)
+            logger.error("nvr_plugin cannot check its entry: %s", error)
             return
         if refusal:
             raise ValueError(refusal)
@@ -41,7 +66,7 @@ class NvrPluginApi(DetectionApi):
 
     def __init__(self, detector_config: NvrPluginConfig) -> None:
         super().__init__(detector_config)
-        _leave_crops_to_other_detectors()
+        logger.warning("nvr_plugin answers Frigate's crops, and finds people only")
         self._answer = None
         self._last_error = ""
         try:
@@ -60,13 +85,3 @@ class NvrPluginApi(DetectionApi):
                 logger.error("nvr_plugin failed on a crop: %r", error)
             self._last_error = repr(error)
         return np.zeros((20, 6), np.float32)
-
-
-def _leave_crops_to_other_detectors() -> None:
-    """All detectors share one queue, and a crop taken here would lose its cars: so never start."""
-    process: Any = multiprocessing.current_process()
-    detectors = getattr(getattr(process, "config", None), "detectors", {})
-    if hasattr(process, "stop_event") and any(each.type != TYPE for each in detectors.values()):
-        process.stop_event.wait()
-        raise SystemExit
-    logger.warning("nvr_plugin answers Frigate's crops, and finds people only")

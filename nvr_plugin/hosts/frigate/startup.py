@@ -1,67 +1,38 @@
-"""What happens in Frigate's main process while it validates its configuration."""
+"""What happens in Frigate's main process as it starts a camera."""
 
 import logging
-from collections.abc import Sequence
-from difflib import get_close_matches
+import os
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from nvr_plugin.config import read_config
 from nvr_plugin.hosts.frigate import internals
 from nvr_plugin.hosts.frigate.camera import CameraFeed
-from nvr_plugin.hosts.frigate.settings import PluginSettings
+from nvr_plugin.hosts.frigate.settings import PluginSettings, name_faults
 
 logger = logging.getLogger(__name__)
 
 
-def start(settings_path: str, unknown_keys: Sequence[str] = ()) -> str | None:
-    """Hooks into the chosen cameras, or returns why Frigate's configuration must be refused."""
-    config = internals.config_being_validated()
-    if refusal := _why_labels_would_vanish(config):
-        return refusal
-    if unknown_keys:
-        logger.error(
-            "nvr_plugin ignores `%s` in Frigate's configuration: its settings go in %s",
-            "`, `".join(unknown_keys),
-            settings_path,
-        )
-    internals.check_host()
-    settings = read_config(Path(settings_path), PluginSettings)
-    internals.hook_cameras(
-        {
-            name: CameraFeed(name, camera, settings.state_folder)
-            for name, camera in settings.cameras.items()
-            if _is_known(name, list(config.cameras), settings_path)
-        }
-    )
-    return None
+def prepare_camera(process: Any, settings_path: str) -> None:
+    """If its camera is a chosen one, the process will run with our detector."""
+    settings, name = _read_settings(Path(settings_path)), process.config.name
+    if settings and name in settings.cameras:
+        internals.check_camera(process.config)
+        feed = CameraFeed(name, settings.cameras[name], settings.state_folder)
+        internals.hook_process(process, feed)
 
 
-def _why_labels_would_vanish(config: Any) -> str | None:
-    if any(detector.type != "nvr_plugin" for detector in config.detectors.values()):
+@cache
+def _read_settings(path: Path) -> PluginSettings | None:
+    """Once, so that a fault is one line and not one for each camera."""
+    try:
+        internals.check_host()
+        settings = read_config(path, PluginSettings)
+    except Exception as error:
+        logger.error("nvr_plugin is off, and every camera detects through crops: %s", error)
         return None
-    lost = [
-        f"{name} tracks {', '.join(others)}"
-        for name, camera in config.cameras.items()
-        if (others := [label for label in _labels(camera, config) if label != "person"])
-    ]
-    if not lost:
-        return None
-    return (
-        f"nvr_plugin finds people only and is the only detector, but {'; '.join(lost)}. "
-        "To keep those, keep your other detector (or add `cpu: {type: cpu}`) under `detectors` "
-        "beside nvr_plugin. To give them up, take them out of `objects.track`"
-    )
-
-
-def _labels(camera: Any, config: Any) -> list[str]:
-    """At this point Frigate has not yet merged its global settings into the cameras'."""
-    return (camera if "track" in camera.objects.model_fields_set else config).objects.track
-
-
-def _is_known(name: str, cameras: list[str], settings_path: str) -> bool:
-    if name not in cameras:
-        close = get_close_matches(name, cameras, n=1)
-        hint = f"did you mean '{close[0]}'?" if close else f"it has {', '.join(cameras)}"
-        logger.error("%s: Frigate has no camera '%s'; %s", settings_path, name, hint)
-    return name in cameras
+    frigate_config = Path(os.environ.get("CONFIG_FILE", "/config/config.yml"))
+    for fault in name_faults(settings.cameras, frigate_config):
+        logger.error("%s: %s", path, fault)
+    return settings

@@ -208,8 +208,8 @@ def test_it_imports_only_what_frigates_image_has():
         for absent in ("tqdm", "onnx", "torch", "sklearn", "model_export"):
             sys.modules[absent] = None
         import nvr_plugin.hosts.frigate.crop_answers, nvr_plugin.hosts.frigate.startup
-        from nvr_plugin.detectors.settings import DETECTOR_CLASSES
-        for name in DETECTOR_CLASSES.values():
+        from nvr_plugin.detectors.settings import MODEL_CLASSES
+        for name in MODEL_CLASSES.values():
             __import__(name.partition(":")[0])
     """
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

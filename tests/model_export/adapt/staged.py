@@ -8,7 +8,8 @@ import onnx
 
 from model_export.adapt.teachers import Teacher
 from nvr_plugin.video import write_video
-from nvr_plugin.vision.boxes import Box, Sighting
+from nvr_plugin.vision.boxes import Box
+from nvr_plugin.vision.detections import Detection
 
 ASSETS = Path(__file__).parents[2] / "assets"
 FPS = 2.5
@@ -54,7 +55,7 @@ def red_teacher(least_px=0):
         red = (picture[..., 2].astype(int) - picture[..., 1] > 35).astype(np.uint8)
         red = cv2.morphologyEx(red, cv2.MORPH_CLOSE, np.ones((7, 7)))
         return [
-            Sighting(Box.from_corners(left, top, left + width, top + height), 0.95)
+            Detection(Box.from_corners(left, top, left + width, top + height), 0.95)
             for left, top, width, height, _ in cv2.connectedComponentsWithStats(red)[2][1:].tolist()
             if height > max(least_px, 12)
         ]

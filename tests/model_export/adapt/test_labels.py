@@ -37,7 +37,7 @@ def labelled(folder, videos, empty=()):
     watched = watch(recordings, DetectorSettings(min_score=0.05), 40)
     return recordings, Labeller(
         watched, red_teacher(), Folder(folder / "out", {}).answers
-    ).lessons()
+    ).examples()
 
 
 @pytest.fixture(scope="module")
@@ -48,45 +48,45 @@ def footage(tmp_path_factory):
 
 
 @pytest.fixture
-def lessons(footage):
-    return [lesson for lesson in footage[1] if not lesson.moment.recording.empty]
+def examples(footage):
+    return [example for example in footage[1] if not example.moment.recording.empty]
 
 
-def is_ignored(box, lesson):
-    return any(shared_area(box, each) > 0.6 * box.area for each in lesson.ignored)
+def is_ignored(box, example):
+    return any(shared_area(box, each) > 0.6 * box.area for each in example.ignored)
 
 
-def test_only_the_walker_is_a_person(lessons):
-    assert len(lessons) == 40
+def test_only_the_walker_is_a_person(examples):
+    assert len(examples) == 40
     overlaps = [
-        iou(person, walk(yard(), lesson.moment.number - 1))
-        for lesson in lessons
-        for person in lesson.people
+        iou(person, walk(yard(), example.moment.number - 1))
+        for example in examples
+        for person in example.people
     ]
     assert len(overlaps) >= 36
     assert min(overlaps) > 0.6
 
 
-def test_someone_whom_the_teacher_misses_is_ignored_however_long_they_lie(lessons):
-    later = [each for each in lessons if each.moment.seconds >= LIES_FROM_SECONDS]
+def test_someone_whom_the_teacher_misses_is_ignored_however_long_they_lie(examples):
+    later = [each for each in examples if each.moment.seconds >= LIES_FROM_SECONDS]
     assert later[-1].moment.seconds > 50
-    assert all(is_ignored(lying(yard()), lesson) for lesson in later)
+    assert all(is_ignored(lying(yard()), example) for example in later)
 
 
-def test_a_figure_that_never_moves_is_ignored_unless_the_user_says_it_is_nobody(footage, lessons):
-    assert all(is_ignored(mannequin(yard()), lesson) for lesson in lessons)
-    empty = [lesson for lesson in footage[1] if lesson.moment.recording.empty]
+def test_a_figure_that_never_moves_is_ignored_unless_the_user_says_it_is_nobody(footage, examples):
+    assert all(is_ignored(mannequin(yard()), example) for example in examples)
+    empty = [example for example in footage[1] if example.moment.recording.empty]
     assert empty
-    assert not any(lesson.people or lesson.ignored for lesson in empty)
+    assert not any(example.people or example.ignored for example in empty)
 
 
-def test_the_rest_of_the_scene_is_nobody(lessons):
-    assert not any(shared_area(Box(120, 125, 40, 30), box) for e in lessons for box in e.ignored)
+def test_the_rest_of_the_scene_is_nobody(examples):
+    assert not any(shared_area(Box(120, 125, 40, 30), box) for e in examples for box in e.ignored)
 
 
 def test_no_frame_of_the_held_back_stretch_is_taught(footage):
-    recordings, lessons = footage
-    split = hold_back(lessons, recordings)
+    recordings, examples = footage
+    split = hold_back(examples, recordings)
     for recording in recordings:
         taught, held = (
             [each.moment.seconds for each in part if each.moment.recording == recording]
@@ -98,9 +98,9 @@ def test_no_frame_of_the_held_back_stretch_is_taught(footage):
 
 def test_a_short_visit_in_long_footage_gets_the_teachers_time(tmp_path):
     video = film(tmp_path / "quiet.mp4", lambda p, i: 60 <= i < 90 and walk(p, i - 60), 120)
-    recordings, lessons = labelled(tmp_path, [video])
-    assert sum(bool(lesson.people) for lesson in lessons) >= 20  # by chance it would be 4
-    assert any(lesson.people for lesson in hold_back(lessons, recordings).held)
+    recordings, examples = labelled(tmp_path, [video])
+    assert sum(bool(example.people) for example in examples) >= 20  # by chance it would be 4
+    assert any(example.people for example in hold_back(examples, recordings).held)
 
 
 def test_a_tiny_person_is_shown_enlarged():

@@ -15,7 +15,7 @@ from tests.videos import encode
 
 @pytest.fixture
 def refusal(adapt, tmp_path, monkeypatch):
-    monkeypatch.setattr(job.Labeller, "lessons", lambda _: pytest.fail("long work began"))
+    monkeypatch.setattr(job.Labeller, "examples", lambda _: pytest.fail("long work began"))
 
     def run(*words):
         result = adapt("-o", tmp_path / "out", *words)

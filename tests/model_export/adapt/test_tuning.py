@@ -7,30 +7,31 @@ import torch
 
 from model_export.adapt import tuning
 from model_export.adapt.guard import Guard
-from model_export.adapt.labelling import Lesson
+from model_export.adapt.labelling import Example
 from model_export.adapt.watching import Moment
 from model_export.data.corpus import Label
 from model_export.grid.exporter import read_model
 from model_export.grid.losses import losses
 from model_export.synthesis.dice import Dice
 from nvr_plugin.detectors.grid.files import SHIPPED
-from nvr_plugin.vision.boxes import Box, Sighting
+from nvr_plugin.vision.boxes import Box
+from nvr_plugin.vision.detections import Detection
 from nvr_plugin.vision.lens import Fisheye, Perspective
 from tests.model_export.adapt.staged import yard
 
 PERSON = Box(300, 200, 20, 60)
 
 
-def lesson(picture, lens, people, ignored=(), seen=()):
+def example(picture, lens, people, ignored=(), seen=()):
     still = np.full((100, 100), 128, np.uint8)
-    seen = [Sighting(box, 0.9) for box in seen]
-    return Lesson(Moment(None, 1, 0, picture, still, lens, seen, 1), people, [*ignored])
+    seen = [Detection(box, 0.9) for box in seen]
+    return Example(Moment(None, 1, 0, picture, still, lens, seen, 1), people, [*ignored])
 
 
 def test_false_alarms_are_taught_close_up_but_nothing_that_is_ignored():
     picture, flag, sleeper = yard(400, 400), Box(100, 100, 20, 40), Box(100, 300, 60, 20)
     cv2.circle(picture, (100, 100), 8, (0, 0, 0), -1)
-    taught = lesson(picture, Perspective(400), [PERSON], [sleeper], [PERSON, flag, sleeper])
+    taught = example(picture, Perspective(400), [PERSON], [sleeper], [PERSON, flag, sleeper])
     alarms = tuning._stocks([taught])[1].clips
     assert len(alarms) == 1
     alarm = alarms.draw(Dice(0))
@@ -39,7 +40,7 @@ def test_false_alarms_are_taught_close_up_but_nothing_that_is_ignored():
 
 
 def test_people_under_a_fisheye_are_taught_upright():
-    taught = lesson(yard(400, 400), Fisheye(200, 200, 200), [PERSON._replace(angle=math.pi / 2)])
+    taught = example(yard(400, 400), Fisheye(200, 200, 200), [PERSON._replace(angle=math.pi / 2)])
     ((left, top, right, bottom),) = tuning._stocks([taught])[0].clips.draw(Dice(0)).of(Label.PERSON)
     assert (right - left, bottom - top) == pytest.approx((20, 60), abs=0.1)
 
@@ -48,7 +49,7 @@ def test_the_guard_pulls_a_changed_model_back():
     grid = read_model(SHIPPED["perspective"])
     guard, stocks = (
         Guard(grid),
-        tuning._stocks([lesson(yard(400, 400), Perspective(400), [PERSON])]),
+        tuning._stocks([example(yard(400, 400), Perspective(400), [PERSON])]),
     )
     batch = [*map(torch.from_numpy, next(tuning._batches(stocks, 0)))]
     losses(grid, *batch)

@@ -2,21 +2,21 @@
 
 import math
 import secrets
-from typing import Literal, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
 from nvr_plugin.config import safe_id
 from nvr_plugin.detectors.results import People
-from nvr_plugin.service.settings import CameraConfig
 from nvr_plugin.vision.frames import Size
 from nvr_plugin.vision.zones import Membership, Point, Zones
 
+HOLD_SECONDS = 5.0
 STATIONARY_SECONDS = 10.0
 _RECHECK_SECONDS = 3.0
 _SCORE_STEP = 0.05
 _MOVED_HEIGHTS = 0.25
-_SUCCESSOR_HEIGHTS = 1.0
 
 
 class Moment(NamedTuple):
@@ -47,11 +47,19 @@ class Description(BaseModel):
     false_positive: bool = False
     has_snapshot: bool = False
 
+    def ended(self) -> "Description":
+        end_time = max(self.frame_time, self.start_time)
+        return self.model_copy(update={"end_time": end_time, "current_zones": []})
+
 
 class Change(NamedTuple):
     type: Literal["new", "update", "end"]
     before: Description
     after: Description
+
+    def as_event(self) -> dict[str, Any]:
+        before, after = self.before.model_dump(), self.after.model_dump()
+        return {"type": self.type, "before": before, "after": after}
 
 
 class Seen(NamedTuple):
@@ -61,13 +69,14 @@ class Seen(NamedTuple):
 
 
 class Visit:
-    """One person's stay, which can outlast the track that began it."""
+    """One person's stay, from their track's confirmation until the hold after it."""
 
     def __init__(self, description: Description, zones: Zones, announced: bool) -> None:
         self.description = description
         self.announced = description.model_copy() if announced else None
         self.awaits_recheck = announced
         self.missing_since: float | None = None
+        self.has_departed = False  # was seen to leave, and is only being held
         self._membership = Membership(zones, description.current_zones)
         self._rested_at: tuple[list[float], float] | None = None
 
@@ -75,7 +84,8 @@ class Visit:
         self.missing_since, self.awaits_recheck = None, False
         left, top, right, bottom = (round(edge) for edge in seen.box)
         now = self.description
-        now.frame_time, now.box = moment.unix, (left, top, right, bottom)
+        now.frame_time = max(moment.unix, now.frame_time)  # the system's clock may be set back
+        now.box = left, top, right, bottom
         now.score = round(seen.score, 3)
         now.top_score = max(now.top_score, now.score)
         now.area = (right - left) * (bottom - top)
@@ -86,10 +96,7 @@ class Visit:
         return self._announce()
 
     def end(self) -> Change:
-        ended = {"end_time": self.description.frame_time, "current_zones": []}
-        return Change(
-            "end", self.announced or self.description, self.description.model_copy(update=ended)
-        )
+        return Change("end", self.announced or self.description, self.description.ended())
 
     def _note_rest(self, box: list[float], now: float) -> None:
         if self._rested_at is None:
@@ -118,13 +125,18 @@ def _heights_apart(first: list[float], second: list[float]) -> float:
 
 
 class Visits:
-    """One camera's visits. Only a track that has really moved begins or prolongs one."""
+    """One camera's visits. Only a confirmed track begins or prolongs one."""
 
-    def __init__(self, name: str, config: CameraConfig) -> None:
+    def __init__(
+        self,
+        name: str,
+        zones: Mapping[str, Sequence[Point]] | None = None,
+        hold_seconds: float = HOLD_SECONDS,
+        has_snapshots: bool = False,
+    ) -> None:
         self.by_track: dict[int, Visit] = {}
-        self._name = name
-        self._config = config
-        self._zones = Zones({safe_id(zone): points for zone, points in config.zones.items()})
+        self._name, self._hold_seconds, self._has_snapshots = name, hold_seconds, has_snapshots
+        self._zones = Zones({safe_id(zone): points for zone, points in (zones or {}).items()})
 
     def restore(self, descriptions: dict[int, Description]) -> None:
         """Take up the visits of an earlier run. Each goes on only if its person is seen again."""
@@ -136,43 +148,37 @@ class Visits:
         # Over a copy, because other threads ask too.
         return any(visit.awaits_recheck for visit in list(self.by_track.values()))
 
+    @property
+    def count(self) -> int:
+        return _count(list(self.by_track.values()))
+
     def count_in(self, zone_id: str) -> int:
-        return sum(zone_id in visit.description.current_zones for visit in self.by_track.values())
+        visits = list(self.by_track.values())
+        return _count([visit for visit in visits if zone_id in visit.description.current_zones])
 
     def update(self, people: People, size: Size, moment: Moment) -> list[Change]:
         present = _confirmed(people, size)
         changes = []
         for track_id, seen in present.items():
             if track_id not in self.by_track:
-                self.by_track[track_id] = self._take_over(seen, present) or self._begin(moment)
+                self.by_track[track_id] = self._begin(moment)
             if change := self.by_track[track_id].see(seen, moment):
                 changes.append(change)
         for track_id in [each for each in self.by_track if each not in present]:
-            if self._has_left(self.by_track[track_id], moment.monotonic):
+            self.by_track[track_id].has_departed |= track_id in people.departed
+            if self._is_over(self.by_track[track_id], moment.monotonic):
                 changes.append(self.by_track.pop(track_id).end())
         return changes
 
     def end_all(self) -> list[Change]:
         return [self.by_track.pop(track_id).end() for track_id in list(self.by_track)]
 
-    def _has_left(self, visit: Visit, now: float) -> bool:
+    def _is_over(self, visit: Visit, now: float) -> bool:
         # Counted from the first frame without them, so that a pause in the stream ends nothing.
         if visit.missing_since is None:
             visit.missing_since = now
-        patience = _RECHECK_SECONDS if visit.awaits_recheck else self._config.hold_seconds
+        patience = _RECHECK_SECONDS if visit.awaits_recheck else self._hold_seconds
         return now - visit.missing_since >= patience
-
-    def _take_over(self, seen: Seen, present: dict[int, Seen]) -> Visit | None:
-        """A new track beside a lost one is the same person, and not one more."""
-        distances = {
-            track_id: _heights_apart(list(visit.description.box), seen.box)
-            for track_id, visit in self.by_track.items()
-            if track_id not in present
-        }
-        nearest = min(distances, key=distances.__getitem__, default=None)
-        if nearest is None or distances[nearest] > _SUCCESSOR_HEIGHTS:
-            return None
-        return self.by_track.pop(nearest)
 
     def _begin(self, moment: Moment) -> Visit:
         description = Description(
@@ -181,9 +187,14 @@ class Visits:
             camera_name=self._name,
             frame_time=moment.unix,
             start_time=moment.unix,
-            has_snapshot=self._config.snapshots,
+            has_snapshot=self._has_snapshots,
         )
         return Visit(description, self._zones, announced=False)
+
+
+def _count(visits: Sequence[Visit]) -> int:
+    """Whoever has left keeps a place occupied through the hold, but is never one more."""
+    return sum(not visit.has_departed for visit in visits) or min(len(visits), 1)
 
 
 def _confirmed(people: People, size: Size) -> dict[int, Seen]:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nvr_plugin.detectors.base import Look
 from nvr_plugin.detectors.cascade.chain import Chain
 from nvr_plugin.detectors.cascade.features import (
     HEIGHT,
@@ -14,41 +13,41 @@ from nvr_plugin.detectors.cascade.features import (
     Patch,
 )
 from nvr_plugin.detectors.cascade.grouping import group
+from nvr_plugin.detectors.model import Model
 from nvr_plugin.detectors.networks import SHIPPED_MODELS
-from nvr_plugin.detectors.scanning import ScanningDetector
 from nvr_plugin.detectors.settings import DetectorSettings
-from nvr_plugin.vision.background import Background
-from nvr_plugin.vision.boxes import Box, Sighting
-from nvr_plugin.vision.reach import Reach
+from nvr_plugin.vision.boxes import Box
+from nvr_plugin.vision.detections import Detections
 from nvr_plugin.vision.regions import Region
 from nvr_plugin.vision.scale_map import SIZE_STEP
+from nvr_plugin.vision.scales import ScanLimits
 from nvr_plugin.vision.scene import Scene
-from nvr_plugin.vision.tracks import Track
+
+# The forests lean on the foreground, so a sweep of what never moved would find little.
+LIMITS = ScanLimits(PERSON_HEIGHT, SIZE_STEP, 200_000, tile_px=240, margin_px=9, sweeps=False)
 
 _OVERHANG_PX = 4  # lets a window reach past the frame, for someone at its edge
 
 
-class CascadeDetector(ScanningDetector):
+class CascadeModel(Model):
     lenses = ("perspective",)  # the window is the shape of someone upright, seen from the side
-    # The forests lean on the foreground, so a sweep of what never moved would find little.
-    reach = Reach(PERSON_HEIGHT, SIZE_STEP, 200_000, tile_px=240, margin_px=9, sweeps=False)
+    limits = LIMITS
 
     def __init__(self, settings: DetectorSettings) -> None:
-        super().__init__(settings)
         self._chain = Chain.read(settings.model or SHIPPED_MODELS / "cascade")
 
-    def _look(self, scene: Scene, background: Background, due: list[Track]) -> Look:
-        # A window finds one size only, so people are also sought a size smaller and larger.
-        people = [
+    def sought(self, expected: Sequence[Box]) -> Sequence[Box]:
+        """A window finds one size only, so people are also sought a size smaller and larger."""
+        return [
             Box(x, y, width * zoom, height * zoom)
             for zoom in (1, SIZE_STEP, 1 / SIZE_STEP)
-            for x, y, width, height, _ in (track.expected(self._now) for track in due)
+            for x, y, width, height, _ in expected
         ]
-        regions = self._plan(scene, background, people)
-        sightings = self._scan(scene, regions) if regions else []
-        return Look(sightings, self._covered(due, regions), regions)
 
-    def _scan(self, scene: Scene, regions: Sequence[Region]) -> list[Sighting]:
+    def would_find(self, box: Box, regions: Sequence[Region]) -> bool:
+        return any(each.shows(box) and LIMITS.finds(box.size * each.scale) for each in regions)
+
+    def detect(self, scene: Scene, regions: Sequence[Region], hints: Sequence[Box]) -> Detections:
         patches, origins = [], []
         for (x, y, width, height, _), scale in regions:
             size = (

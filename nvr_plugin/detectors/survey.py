@@ -2,10 +2,8 @@
 
 import math
 
-from nvr_plugin.detectors.base import Detector
+from nvr_plugin.detectors.pipeline import Frame, Pipeline
 from nvr_plugin.detectors.profile import Profile
-from nvr_plugin.detectors.results import People
-from nvr_plugin.detectors.scanning import ScanningDetector
 from nvr_plugin.errors import InputError
 from nvr_plugin.vision.boxes import Box, iou
 from nvr_plugin.vision.frames import Picture, Size
@@ -19,15 +17,15 @@ _SAME_PLACE_IOU = 0.7
 _SHAPE_SLACK = 0.12  # a sub-stream's shape often differs a little from the main stream's
 
 
-class Calibration:
-    """People vote once they have really moved, and again only from a new place."""
+class Survey:
+    """People vote once they are confirmed, and again only from a new place."""
 
-    def __init__(self, detector: Detector) -> None:
-        if not isinstance(detector, ScanningDetector):
+    def __init__(self, detector: Pipeline) -> None:
+        if detector.model.limits is None:
             raise InputError(f"the {detector.settings.detector} detector uses no scale map")
-        self.detector, self.scale_map = detector, ScaleMap()
+        self.detector, self.scale_map, self._limits = detector, ScaleMap(), detector.model.limits
         self.people = 0  # tracks that voted; someone who comes back counts again
-        self.frame: Picture | None = None  # the latest
+        self.frame: Picture | None = None  # the latest that was scanned densely, upright
         self.start_recording()
 
     @property
@@ -52,34 +50,31 @@ class Calibration:
     def wants(self, seconds: float) -> bool:
         return abs(seconds - self._looked_at) >= _STEP_SECONDS
 
-    def watch(self, frame: Picture, seconds: float) -> None:
-        self._check_shape(frame)
-        self.frame, self._looked_at = frame, seconds
-        dense = abs(seconds - self._surveyed_at) >= _SURVEY_SECONDS
+    def watch(self, frame: Frame, seconds: float) -> None:
+        dense, self._looked_at = abs(seconds - self._surveyed_at) >= _SURVEY_SECONDS, seconds
+        self.detector.detect_decoded(frame, seconds, dense)
         if dense:
-            self.detector.survey()
-            self._surveyed_at = seconds
-        people = self.detector.detect(frame, seconds)
-        if dense:
-            self._vote(people)
+            upright = self.detector.orientation.upright(frame.grey())
+            self._check_shape(upright)
+            self.frame, self._surveyed_at = upright, seconds
+            self._vote()
 
     def bands(self) -> list[Band]:
         """The scales that the detector will scan with this map, and where."""
-        return self.detector.reach.bands(self.scale_map, self.size)
+        return self._limits.bands(self.scale_map, self.size)
 
     def profile(self) -> Profile:
         lens, votes = self.detector.settings.lens, self.scale_map.votes.tolist()
         return Profile(format_version=1, lens=lens, frame_size=self.size, votes=votes)
 
-    def _vote(self, people: People) -> None:
-        before, self._voted_from = self._voted_from, {}
-        for index in people.confirmed.nonzero()[0]:
-            track, box = int(people.track_id[index]), Box(*people.rotated[index, :4].tolist())
+    def _vote(self) -> None:
+        before, self._voted_from, lens = self._voted_from, {}, self.detector.lens
+        for track, box in ((t.id, t.box) for t in self.detector.tracker.tracks if t.is_counted):
             self.people += track not in before
             if track in before and iou(before[track], box) > _SAME_PLACE_IOU:
                 box = before[track]
             else:
-                position = self.detector.lens.position(*people.anchor[index].tolist())
+                position = lens.position(*lens.anchor(box))
                 self.scale_map.vote(box.size / self.size[1], position)
             self._voted_from[track] = box
 

@@ -1,0 +1,190 @@
+"""One camera's state, and the steps that each of its frames goes through."""
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+import cv2
+import numpy as np
+
+from nvr_plugin.detectors.clock import Clock
+from nvr_plugin.detectors.model import Model
+from nvr_plugin.detectors.profile import Profile, SavedTrack
+from nvr_plugin.detectors.results import Inspection, People, Person
+from nvr_plugin.detectors.scanning import Scanner
+from nvr_plugin.detectors.senses import FrameSenses
+from nvr_plugin.detectors.settings import DetectorSettings
+from nvr_plugin.detectors.verifier import Verifier
+from nvr_plugin.detectors.viewing import View, orientation_of
+from nvr_plugin.errors import InputError
+from nvr_plugin.tracking.track import State, Track
+from nvr_plugin.tracking.tracker import Tracker
+from nvr_plugin.vision.boxes import Box, corner_array
+from nvr_plugin.vision.detections import NOTHING, PERSON_SCORE
+from nvr_plugin.vision.frames import Picture, Size, check_frame
+from nvr_plugin.vision.lens import Lens, Perspective
+from nvr_plugin.vision.masks import Masks
+from nvr_plugin.vision.orientation import Orientation
+from nvr_plugin.vision.regions import Region, full_sweep
+from nvr_plugin.vision.scale_map import ScaleMap
+from nvr_plugin.vision.scene import Scene
+
+
+class Frame(Protocol):
+    """A decoded frame, which makes its pictures on request."""
+
+    @property
+    def pixel_aspect(self) -> float: ...
+
+    def grey(self) -> Picture: ...
+
+    def bgr(self) -> Picture: ...
+
+
+class Pipeline:
+    """Finds the people in one camera's frames, which it takes in order."""
+
+    def __init__(self, settings: DetectorSettings, model: Model) -> None:
+        self.settings, self.model, self.needs_colour = settings, model, model.needs_colour
+        self._masks = Masks(settings.masks)
+        self._verifier = Verifier(settings.backend) if model.uses_verifier else None
+        cv2.setNumThreads(1)  # on pictures this small, a thread pool only spins
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget the background, the tracks and the scale map."""
+        self._clock, self.tracker = Clock(), Tracker(self.model.track_weights)
+        self._scanner = Scanner(self.model.limits, ScaleMap())
+        self._view: View | None = None
+        self._size: Size | None = None  # of the upright picture, in which all boxes inside are
+        self._regions: Sequence[Region] = ()
+        self._refused: list[Box] = []
+
+    def detect(
+        self,
+        frame: Picture,
+        timestamp: float,
+        *,
+        pixel_aspect: float = 1.0,
+        colour: Callable[[], Picture] | None = None,
+        dense: bool = False,
+    ) -> People:
+        """The people in a uint8 BGR or full-range grey frame, taken at `timestamp` seconds.
+
+        `pixel_aspect` is the true width of a pixel over its height. Beside a grey frame, `colour`
+        gives its BGR the few times that it is needed. `dense` scans everything, at any cost.
+        """
+        check_frame(frame)
+        view = self._view_for(orientation_of(frame, pixel_aspect, self.settings))
+        self._clock.tick(timestamp)
+        now, lens = self._clock.now, view.lens
+        held = self.tracker.held() if self.model.sees_appearance else []
+        scene, background, movement = view.observe(frame, colour, now, held)
+        if background.relearned or view.lens != lens:
+            self._scanner.restart()
+        senses = FrameSenses(scene, background, movement, self._verifier)
+        due = {track: track.expected(now) for track in self.tracker.begin(now, senses)}
+        self._regions = regions = self._plan(scene, [*due.values()], dense)
+        hints = [box for track, box in due.items() if _is_likely(track)]
+        is_idle = self.model.limits is not None and not regions
+        detections = NOTHING if is_idle else self.model.detect(scene, regions, hints)
+        scanned = {track for track, box in due.items() if self.model.would_find(box, regions)}
+        self.tracker.update(detections, scanned, senses)
+        visible = self.tracker.visible()
+        self._scanner.learn([track for track in visible if track.is_counted], scene, now)
+        return self._report(visible, view, scene.size)
+
+    def detect_decoded(self, decoded: Frame, timestamp: float, dense: bool = False) -> People:
+        """As `detect`, converting no more of a decoder's frame than is needed."""
+        picture, colour = (
+            (decoded.bgr(), None) if self.needs_colour else (decoded.grey(), decoded.bgr)
+        )
+        shape = decoded.pixel_aspect
+        return self.detect(picture, timestamp, pixel_aspect=shape, colour=colour, dense=dense)
+
+    def recover(self) -> None:
+        """After an error, start afresh with what was learned. People are looked for again."""
+        if profile := self.export_profile():
+            self.load_profile(profile)
+
+    @property
+    def lens(self) -> Lens:
+        """The lens as last found in the upright picture, with a fisheye's circle."""
+        return self._view.lens if self._view else Perspective(1)
+
+    @property
+    def orientation(self) -> Orientation:
+        """How the last frame was turned and stretched."""
+        assert self._view
+        return self._view.orientation
+
+    def inspect(self) -> Inspection:
+        if not self._view or not self._view.background:
+            return Inspection(np.zeros((1, 1), np.uint8), corner_array([]), corner_array([]))
+        orientation = self._view.orientation
+        return Inspection(
+            orientation.mask_to_frame(self._view.background.foreground),
+            corner_array(orientation.box_to_frame(region.window) for region in self._regions),
+            corner_array(self._refused),
+        )
+
+    def export_profile(self) -> Profile | None:
+        """What has been learned, or None before the first frame."""
+        if self._size is None:
+            return None
+        return Profile(
+            format_version=1,
+            lens=self.settings.lens,
+            frame_size=self._size,
+            votes=self._scanner.scale_map.votes.round(4).tolist(),
+            tracks=[
+                SavedTrack(id=track.id, box=track.box, score=track.clear_score)
+                for track in self.tracker.tracks
+                if track.is_counted or (track.state is State.LOST and not track.hits)
+            ],
+        )
+
+    def load_profile(self, profile: Profile) -> None:
+        """Start again from a profile. Its people are reported once they are seen again."""
+        if profile.lens != self.settings.lens:
+            raise InputError(f"the profile is for a {profile.lens} lens, not {self.settings.lens}")
+        self.reset()
+        self._size, self._scanner.scale_map = profile.frame_size, ScaleMap(np.array(profile.votes))
+        for saved in profile.tracks:
+            self.tracker.restore(saved.id, Box(*saved.box), saved.score)
+
+    def _view_for(self, orientation: Orientation) -> View:
+        if not self._view or self._view.orientation != orientation:
+            self._view, size = View(orientation, self.settings, self._masks), orientation.size
+            if self._size:
+                self.tracker.rescale(size[0] / self._size[0], size[1] / self._size[1])
+            self._size = size
+        return self._view
+
+    def _plan(self, scene: Scene, expected: list[Box], dense: bool) -> list[Region]:
+        if dense and self.model.limits:
+            regions = full_sweep(scene.size, scene.lens, self.model.limits)
+        else:
+            now, tracks = self._clock.now, self.tracker.tracks
+            explained = [track.expected(now) for track in tracks if track.score >= PERSON_SCORE]
+            sought = self.model.sought(expected)
+            regions = self._scanner.plan(scene, sought, explained, self._clock.step)
+        return self.model.views(regions, scene.size, dense)
+
+    def _report(self, tracks: list[Track], view: View, size: Size) -> People:
+        orientation, found, self._refused = view.orientation, [], []
+        width, height = orientation.frame_size
+        for track in tracks:
+            box = track.expected(self._clock.now).clipped(size)
+            if box.area < 1:
+                continue
+            x, y = anchor = orientation.point_to_frame(*view.lens.anchor(box))
+            box = orientation.box_to_frame(box)
+            if track.score < self.settings.min_score or self._masks.hide(x / width, y / height):
+                self._refused.append(box)
+            else:
+                found.append(Person(box, anchor, track.score, track.id, track.is_counted))
+        return People.of(found, (width, height), self.tracker.departed)
+
+
+def _is_likely(track: Track) -> bool:
+    return track.state is not State.TENTATIVE or track.score >= PERSON_SCORE

@@ -1,0 +1,59 @@
+"""One frame's answers to the tracker's questions."""
+
+import math
+from collections.abc import Sequence
+
+import cv2
+
+from nvr_plugin.detectors.verifier import Verifier
+from nvr_plugin.tracking.track import Look
+from nvr_plugin.vision.background import Background
+from nvr_plugin.vision.boxes import Box
+from nvr_plugin.vision.movement import Movement
+from nvr_plugin.vision.scene import Scene
+
+MAX_VERIFIED = 3  # crops a frame; raising it confirms a crowd sooner, at a higher peak cost
+
+_CHANGED_SHARE = 0.02
+_CARRIED = 0.03  # of a box's size
+_LOOK_SIZE = (16, 24)
+
+
+class FrameSenses:
+    def __init__(
+        self, scene: Scene, background: Background, movement: Movement, verifier: Verifier | None
+    ) -> None:
+        self._scene, self._background, self._movement = scene, background, movement
+        self._verifier, self._verified = verifier, 0
+        self.background_is_new, self.has_verifier = background.relearned, verifier is not None
+
+    def has_changed(self, box: Box) -> bool:
+        return self._background.changed_share(box) > _CHANGED_SHARE
+
+    def foreground_share(self, box: Box) -> float:
+        return self._background.foreground_share(box)
+
+    def own_movement(self, box: Box, others: Sequence[Box]) -> float:
+        return self._movement.own_share(box, others)
+
+    def view_has_moved(self, box: Box) -> bool:
+        zoom = self._scene.size[0] / self._background.small.shape[1]
+        return zoom * math.hypot(*self._movement.view_shift) > _CARRIED * box.size
+
+    def is_at_edge(self, box: Box) -> bool:
+        left, top, right, bottom = box.grown(0.1 * box.size).corners()
+        width, height = self._scene.size
+        return left < 0 or top < 0 or right > width or bottom > height
+
+    def look_of(self, box: Box) -> Look:
+        patch = self._scene.grey_patch(box, _LOOK_SIZE).astype("f")
+        return cv2.normalize(patch - cv2.blur(patch, (7, 7)), None)
+
+    def resemblance(self, box: Box, look: Look) -> float:
+        return float(self.look_of(box).ravel() @ look.ravel())
+
+    def verify(self, box: Box) -> float | None:
+        if self._verifier is None or self._verified == MAX_VERIFIED:
+            return None
+        self._verified += 1
+        return self._verifier.person_odds(self._scene.colour, box)

@@ -1,0 +1,1 @@
+"""Following people from frame to frame. Nothing here reads a pixel."""

@@ -1,0 +1,37 @@
+"""The few measurements of a frame that the tracker may ask for."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from nvr_plugin.tracking.track import Look
+from nvr_plugin.vision.boxes import Box
+
+
+class Senses(Protocol):
+    @property
+    def background_is_new(self) -> bool:
+        """Whether the background has just been learned, with everyone in it."""
+
+    @property
+    def has_verifier(self) -> bool: ...
+
+    def has_changed(self, box: Box) -> bool:
+        """Whether pixels in the box have just changed, for whatever reason."""
+
+    def foreground_share(self, box: Box) -> float: ...
+
+    def own_movement(self, box: Box, others: Sequence[Box]) -> float:
+        """The share of the box that has moved by itself."""
+
+    def view_has_moved(self, box: Box) -> bool:
+        """Whether the camera's movement has carried the box notably."""
+
+    def is_at_edge(self, box: Box) -> bool: ...
+
+    def look_of(self, box: Box) -> Look: ...
+
+    def resemblance(self, box: Box, look: Look) -> float:
+        """From 1 for the same picture to about 0 for another."""
+
+    def verify(self, box: Box) -> float | None:
+        """The log odds of a person by appearance alone; None once the frame's cap is reached."""

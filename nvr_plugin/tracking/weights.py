@@ -1,0 +1,22 @@
+"""How much each kind of evidence about a track counts. `model-export fit` finds the numbers."""
+
+from typing import NamedTuple
+
+
+class TrackEvidence(NamedTuple):
+    """As evidence, each is in log odds or is 0 or 1. As weights, the defaults trust the model."""
+
+    prior: float = 0.0
+    detection: float = 1.0  # this frame's score
+    history: float = 0.0  # the scores of earlier frames
+    verdict: float = 0.0  # the verifier's
+    counted: float = 0.0  # is a confirmed person
+    lifeless: float = 0.0  # has shown no life
+
+    def weigh(self, evidence: "TrackEvidence") -> float:
+        return sum(map(float.__mul__, self, evidence))
+
+
+class TrackWeights(NamedTuple):
+    box: TrackEvidence = TrackEvidence()  # give the reported chance that a box fits a person
+    person: TrackEvidence = TrackEvidence(detection=0.5, history=0.5)  # that it is on one at all

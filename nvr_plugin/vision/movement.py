@@ -1,0 +1,105 @@
+"""What has moved by itself in the last moment. Light, and the whole view's movement, have not."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from nvr_plugin.vision.background import Background
+from nvr_plugin.vision.boxes import Box
+from nvr_plugin.vision.frames import Picture
+
+_SPAN_SECONDS = 0.35  # long enough for a slow nod to show
+_LIGHT_PX = (13, 13)  # light changes smoothly over so many pixels of the small frame
+_VIEW_CHANGED_SHARE = 0.02
+_LEAST_SHIFT_PX = 0.3
+_TILES = (6, 4)
+_UPPER_BODY = 0.65  # pets and plants cover legs, while people move their heads and arms
+_SURROUND = 0.3  # of a box's size
+
+
+class RecentFrames:
+    """The last few small frames of one camera."""
+
+    def __init__(self) -> None:
+        self._frames: deque[tuple[float, Picture]] = deque(maxlen=16)
+
+    def add(self, small: Picture, now: float) -> Picture:
+        """Returns the frame of a moment ago."""
+        frames = self._frames
+        while len(frames) > 1 and now - frames[1][0] >= _SPAN_SECONDS:
+            frames.popleft()
+        frames.append((now, small))
+        return frames[0][1]
+
+
+class Movement:
+    """Compares two small frames, but only once it is asked to."""
+
+    def __init__(self, earlier: Picture, background: Background) -> None:
+        self._earlier, self._background = earlier, background
+
+    @cached_property
+    def view_shift(self) -> tuple[float, float]:
+        """How far the whole view has moved, in pixels of the small frame."""
+        now, earlier = self._background.small, self._earlier
+        before = cv2.absdiff(now, earlier)
+        changed = cv2.countNonZero(cv2.compare(before, self._background.noise, cv2.CMP_GT))
+        if changed < _VIEW_CHANGED_SHARE * now.size or min(now.shape) < 16:
+            return 0.0, 0.0
+        halves = [cv2.resize(each, None, fx=0.5, fy=0.5).astype("f") for each in (earlier, now)]
+        window = cv2.createHanningWindow(halves[0].shape[::-1], cv2.CV_32F)
+        right, down = (2 * each for each in cv2.phaseCorrelate(*halves, window)[0])
+        if math.hypot(right, down) < _LEAST_SHIFT_PX:
+            return 0.0, 0.0
+        # Someone close up shifts much of the picture too, but leaves some of it standing.
+        after = cv2.absdiff(now, _shifted(earlier, right, down))
+        before, after = (
+            cv2.resize(each.astype("f"), _TILES, interpolation=cv2.INTER_AREA) + 1
+            for each in (before, after)
+        )
+        moved, stood = np.sum(after < 0.8 * before), np.sum(before < 0.8 * after)
+        return (right, down) if moved >= 4 * (stood + 1) else (0.0, 0.0)
+
+    @cached_property
+    def _moved(self) -> Picture:
+        now, earlier = self._background.small, self._earlier
+        if any(self.view_shift):
+            earlier = _shifted(earlier, *self.view_shift)
+        lights = [cv2.boxFilter(each, cv2.CV_32F, _LIGHT_PX) + 4 for each in (now, earlier)]
+        relit = cv2.multiply(earlier, lights[0] / lights[1], dtype=cv2.CV_8U)
+        # Either test alone is fooled: by new light, or by the halo that relighting puts round a mover.
+        change = cv2.min(cv2.absdiff(now, relit), cv2.absdiff(now, earlier))
+        if any(
+            self.view_shift
+        ):  # the shift is never exact, so edges may differ by their own height
+            edges = cv2.morphologyEx(earlier, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+            change = cv2.subtract(change, edges // 2)
+        return cv2.compare(change, self._background.noise, cv2.CMP_GT)
+
+    def own_share(self, box: Box, others: Sequence[Box]) -> float:
+        """How much more of someone's upper body has moved than of their surroundings.
+
+        What moves inside the `others` is theirs.
+        """
+        place, moved = self._background.place, self._moved.copy()
+        for other in others:
+            moved[place(other.grown(0.1 * other.size))] = 0
+        body = box
+        if box.height > box.width:
+            x, y = box.point(0, (_UPPER_BODY - 1) * box.height / 2)
+            body = box._replace(x=x, y=y, height=_UPPER_BODY * box.height)
+        inside, near = moved[place(body)], moved[place(box.grown(0.1 * box.size))]
+        around = moved[place(box.grown((0.1 + _SURROUND) * box.size))]
+        if not inside.size:
+            return 0.0
+        beyond = cv2.countNonZero(around) - cv2.countNonZero(near)
+        return cv2.countNonZero(inside) / inside.size - beyond / max(around.size - near.size, 1)
+
+
+def _shifted(picture: Picture, right: float, down: float) -> Picture:
+    shift = np.array([[1, 0, right], [0, 1, down]])
+    return cv2.warpAffine(picture, shift, picture.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
