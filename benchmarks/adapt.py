@@ -11,7 +11,7 @@ import click
 from benchmarks.tables import print_table, processor
 from model_export.adapt.job import Job, adapt
 from model_export.adapt.recordings import LEAST_SECONDS
-from model_export.data.teachers import DETECTOR
+from model_export.defaults import BOX_TEACHER
 from nvr_plugin import open_detector
 from nvr_plugin.detectors.grid.files import SHIPPED
 from nvr_plugin.evaluation.clips import Clip, find_clips, read_clip
@@ -71,7 +71,7 @@ def _row(trial: Trial, job: Job, output: Path) -> list[object]:
 
 @click.command(help=__doc__)
 @click.argument("footage", default="../shared/footage", type=click.Path(True, path_type=Path))
-@click.option("--teacher", default=DETECTOR)
+@click.option("--teacher", default=BOX_TEACHER)
 @click.option("--model", default=SHIPPED["perspective"], type=click.Path(path_type=Path))
 @click.option("--camera", multiple=True, default=list(_TRIALS), type=click.Choice(list(_TRIALS)))
 @click.option("--keep", type=click.Path(path_type=Path), help="A folder for the runs and reports.")

@@ -1,3 +1,4 @@
+import os
 import socket
 from pathlib import Path
 
@@ -14,9 +15,10 @@ settings.load_profile("repeatable")
 @pytest.fixture(scope="session")
 def footage():
     """The folder of real clips, which is not part of the repository."""
-    folder = Path(__file__).parents[2] / "shared" / "footage"
+    beside = Path(__file__).parents[2] / "shared" / "footage"
+    folder = Path(os.environ.get("NVR_PLUGIN_FOOTAGE") or beside)
     if not folder.is_dir():
-        pytest.skip(f"no footage at {folder}")
+        pytest.skip("there is no footage; NVR_PLUGIN_FOOTAGE names its folder")
     return folder
 
 

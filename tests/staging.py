@@ -44,10 +44,7 @@ class Figure(NamedTuple):
         return Box(self.x, self.y, width, height)
 
     def draw(self, frame):
-        grey, alpha = cutout(self.pose, self.size_px, self.degrees)
-        left, top = (round(edge) for edge in self.box.corners()[:2])
-        place = frame[top : top + grey.shape[0], left : left + grey.shape[1]]
-        place[:] = cv2.blendLinear(grey, place, alpha, 1 - alpha)
+        Prop(*cutout(self.pose, self.size_px, self.degrees), self.x, self.y).draw(frame)
 
     def index_in(self, people, min_iou=0.45):
         overlaps = [iou(self.box, Box.from_corners(*row)) for row in people.xyxy.tolist()]
@@ -65,24 +62,53 @@ def walk(start_x, end_x, y, size_px, seconds):
     return [Figure(f"walk-{step % 8:02}", x, y, size_px) for step, x in enumerate(places)]
 
 
+class Prop(NamedTuple):
+    """A thing, by its grey picture, its opacity and its centre."""
+
+    grey: np.ndarray
+    alpha: np.ndarray
+    x: float
+    y: float
+
+    @classmethod
+    def sheet(cls, x, y, width, height):
+        folds = cv2.resize(np.random.default_rng(0).integers(90, 130, (6, 6), "B"), (width, height))
+        return cls(folds, np.ones((height, width), np.float32), x, y)
+
+    @classmethod
+    def blob(cls, x, y, width, height, grey=40):
+        alpha = np.zeros((height, width), np.float32)
+        cv2.ellipse(alpha, ((width / 2, height / 2), (width, height), 0), 1, -1)
+        return cls(np.full((height, width), grey, np.uint8), alpha, x, y)
+
+    def draw(self, frame):
+        height, width = self.grey.shape
+        left, top = round(self.x - width / 2), round(self.y - height / 2)
+        place = frame[top : top + height, left : left + width]
+        place[:] = cv2.blendLinear(self.grey, place, self.alpha, 1 - self.alpha)
+
+
 class Camera:
-    def __init__(self, size=(640, 360), **settings):
+    def __init__(self, size=(640, 360), seed=0, **settings):
         self.detector = nvr_plugin.open_detector(**settings)
         self.backdrop, self.light, self.seconds = backdrop(size), 1.0, 0.0
-        self._random = np.random.default_rng(0)
-        self._noise = self._random.normal(0, 2, (size[1] + 32, size[0] + 32)).astype(np.int8)
+        self.random = np.random.default_rng(seed)
+        self._noise = self.random.normal(0, 2, (size[1] + 32, size[0] + 32)).astype(np.int8)
 
     def frame(self, *figures):
         frame = self.backdrop.copy()
         for figure in figures:
             figure.draw(frame)
-        top, left = self._random.integers(0, 32, 2)
+        top, left = self.random.integers(0, 32, 2)
         noise = self._noise[top : top + frame.shape[0], left : left + frame.shape[1]]
         return cv2.addWeighted(frame, self.light, noise, 1, 0, dtype=cv2.CV_8U)
 
     def show(self, *figures, step_seconds=1 / FPS):
+        return self.show_frame(self.frame(*figures), step_seconds)
+
+    def show_frame(self, frame, step_seconds=1 / FPS):
         self.seconds += step_seconds
-        return self.detector.detect(self.frame(*figures), self.seconds)
+        return self.detector.detect(frame, self.seconds)
 
     def hold(self, seconds, *figures, fps=FPS):
         return [self.show(*figures, step_seconds=1 / fps) for _ in range(round(seconds * fps))]

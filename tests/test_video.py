@@ -1,10 +1,13 @@
+import json
 import subprocess
+from pathlib import Path
 
 import av
 import cv2
 import numpy as np
 import pytest
 
+import nvr_plugin
 from nvr_plugin.errors import InputError
 from nvr_plugin.video import TruncatedVideoError, VideoFile, write_video
 from tests.videos import encode, noise
@@ -148,3 +151,46 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         video.write(noise(1)[0], 0)
         raise KeyError
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
+
+
+def test_b_frames_in_an_avi_file_get_rising_times(tmp_path):
+    ffmpeg("-f", "lavfi", "-i", "testsrc=d=4:r=5", "-c:v", "libx264", "-bf", 3, tmp_path / "a.avi")
+    assert [frame.seconds for frame in read(tmp_path / "a.avi")] == pytest.approx(np.arange(20) / 5)
+
+
+def test_timestamps_that_wrap_are_no_break(tmp_path, caplog):
+    offset = ("-output_ts_offset", 2**33 / 90_000 - 5)
+    ffmpeg("-f", "lavfi", "-i", "testsrc=d=8:r=5", "-c:v", "libx264", *offset, tmp_path / "a.ts")
+    assert [frame.seconds for frame in read(tmp_path / "a.ts")] == pytest.approx(np.arange(40) / 5)
+    assert not caplog.text
+
+
+def test_a_hole_that_the_demuxer_skips_is_reported(tmp_path, caplog):
+    path = tmp_path / "hole.mkv"
+    ffmpeg("-f", "lavfi", "-i", "testsrc=d=20:r=5", "-g", 25, "-cluster_time_limit", 4000, path)
+    data = bytearray(path.read_bytes())
+    data[len(data) // 3 : len(data) // 3 + 2000] = bytes(2000)
+    path.write_bytes(data)
+    assert len(read(path)) < 100
+    assert "frames missing from" in caplog.text
+
+
+def test_a_squeezed_file_keeps_its_pixels_shape_through_detect(cli, tmp_path):
+    source, drawn = tmp_path / "a.mp4", tmp_path / "b.mp4"
+    demo = Path(nvr_plugin.__file__).parent / "assets" / "demo.mp4"
+    ffmpeg("-i", demo, "-vf", "scale=iw/2:ih,setsar=2", source)
+    boxes = [
+        [
+            person["box"]
+            for line in output.splitlines()[-20:]
+            for person in json.loads(line)["people"]
+        ]
+        for output in (
+            cli("detect", demo).stdout,
+            cli("detect", source, "--annotate", drawn).stdout,
+        )
+    ]
+    assert np.mean(boxes[1], axis=0) * (2, 1, 2, 1) == pytest.approx(
+        np.mean(boxes[0], axis=0), abs=8
+    )
+    assert read(drawn)[0].picture.shape == read(demo)[0].picture.shape

@@ -10,7 +10,9 @@ from nvr_plugin.video import write_video
 
 
 def encode(path, pictures, codec="libx264", pixels="yuv420p", fps=10, **container_options):
-    with av.open(f"file:{path}", "w", options=container_options) as container:
+    with av.open(
+        f"file:{path}", "w", options=container_options if str(path).endswith(".mp4") else {}
+    ) as container:
         stream = container.add_stream(codec, fps)
         stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
         stream.codec_context.pix_fmt = pixels

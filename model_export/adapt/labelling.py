@@ -45,7 +45,7 @@ class Labeller:
         """Shows the teacher only the likeliest frames."""
         peopled = [each for each in self._watched.moments if not each.recording.empty]
         likeliest = sorted(peopled, key=lambda each: -each.interest)[:_FIRST_LOOKS]
-        if not any(self._lesson(moment, []).people for moment in likeliest):
+        if not any(self._example(moment, []).people for moment in likeliest):
             raise InputError(
                 f"the footage has no people: the teacher saw nobody who moves in its "
                 f"{len(likeliest)} likeliest frames. Add recordings with people, and give those "
@@ -55,7 +55,7 @@ class Labeller:
     def examples(self) -> list[Example]:
         scenery = self._scenery()
         moments = tqdm(self._watched.moments, "labelling", unit="frame", mininterval=2)
-        return [self._lesson(moment, scenery) for moment in moments]
+        return [self._example(moment, scenery) for moment in moments]
 
     def _scenery(self) -> list[Box]:
         """Mannequins, and people asleep from first to last: the footage cannot tell which."""
@@ -73,7 +73,7 @@ class Labeller:
             ]
         return scenery
 
-    def _lesson(self, moment: Moment, scenery: Sequence[Box]) -> Example:
+    def _example(self, moment: Moment, scenery: Sequence[Box]) -> Example:
         if moment.recording.empty:
             return Example(moment, [], [])
         arrived, unsettled = self._compare(moment.picture, moment.recording)

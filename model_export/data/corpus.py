@@ -19,7 +19,7 @@ from nvr_plugin.errors import InputError
 from nvr_plugin.files import replacing
 from nvr_plugin.vision.frames import Floats, Picture
 
-FORMAT_VERSION = 2  # version 1 has only the first three labels
+FORMAT_VERSION = 2  # version 1 has only the first three labels, and no `from_above`
 
 Kind = Literal["still", "clip", "cutout"]
 # exact: left alone. good: a teacher adds to them. noisy: only what a teacher agrees with counts.
@@ -46,6 +46,7 @@ class Sample:
     # 1 + the index of the box at each pixel, or a cut-out's alpha. A cut-out with no box is a person.
     masks: Picture | None = None
     difference: Picture | None = None  # a clip's small frame less its background, plus 128
+    from_above: bool = False  # its people are seen from nearly straight above
 
     def of(self, label: Label) -> Floats:
         return self.boxes[self.boxes[:, 4] == label, :4]
@@ -79,7 +80,10 @@ def write_part(corpus: Path, name: str, samples: Sequence[Sample]) -> None:
 
 
 def write_labels(corpus: Path, name: str, samples: Sequence[Sample]) -> None:
-    rows = [[each.kind, each.trust, each.boxes.astype(float).round(1).tolist()] for each in samples]
+    rows = [
+        [each.kind, each.trust, each.boxes.astype(float).round(1).tolist(), each.from_above]
+        for each in samples
+    ]
     path = corpus / f"{name}.labels.zip"
     with replacing(path) as draft, ZipFile(draft, "w", ZIP_DEFLATED) as archive:
         archive.writestr(
@@ -104,12 +108,14 @@ def read_part(corpus: Path, name: str, colour: bool = False) -> list[Sample]:
         return cv2.imdecode(np.frombuffer(files[member], "B"), flag) if member in files else None
 
     samples = []
-    for index, (kind, trust, boxes) in enumerate(labels["rows"]):
+    for index, (kind, trust, boxes, *later) in enumerate(labels["rows"]):
         picture = decode(f"{index}.webp", cv2.IMREAD_COLOR if colour else cv2.IMREAD_GRAYSCALE)
         if picture is None:
             raise InputError(f"{name} in the corpus {corpus} lacks picture {index}")
         extras = decode(f"{index}.png"), decode(f"{index}.difference.webp")
-        samples.append(Sample(kind, picture, np.array(boxes, "f").reshape(-1, 5), trust, *extras))
+        samples.append(
+            Sample(kind, picture, np.array(boxes, "f").reshape(-1, 5), trust, *extras, any(later))
+        )
     return samples
 
 

@@ -33,6 +33,8 @@ def pack(sources: dict[str, Source], corpus: Path, colour: bool = False) -> None
         for index in count():
             if not (part := list(islice(samples, _SAMPLES_A_PART))):
                 break
+            for sample in part:
+                sample.from_above = source.from_above
             write_part(corpus, f"{name}.{index}", part)
         if index == 0:
             raise InputError(f"{source.folder} holds no clips and no pictures")

@@ -81,7 +81,7 @@ def _watch(
 ) -> dict[str, list[np.ndarray]]:
     """For each kind of weights, a table a clip: rows of evidence, and last whether it was right."""
     tables: dict[str, list[np.ndarray]] = defaultdict(list)
-    verifier = Verifier(settings.backend)
+    verifier = Verifier(settings.backend, settings.lens)
     for clip in tqdm(clips, "watching", unit="clip", disable=None):
         model, tracker = _NotingModel(settings), _NotingTracker(calibration.tracks)
         model.box_weights = np.array(calibration.boxes)

@@ -8,7 +8,7 @@ sets:
   deer: {folder: "${DATA}/deer", every: 4, side_px: 256}
   highway: {folder: "${DATA}/highway/datasets/train", people: [], cars: [2, 5, 7], unless: [0, 1, 3], every: 3, side_px: 448}
   vehicles: {folder: "${DATA}/objects", people: [3], cars: [0, 1, 4], unless: [2], trust: noisy, every: 2, side_px: 224}
-  ceris: {folder: "${DATA}/ceris", every: 3, side_px: 480}
+  ceris: {folder: "${DATA}/ceris", every: 3, side_px: 480, from_above: true}
   bodies: {folder: "${DATA}/bodies/side"}
-  overhead: {folder: "${DATA}/bodies/overhead"}
-  floor: {folder: "${DATA}/bodies/floor"}
+  overhead: {folder: "${DATA}/bodies/overhead", from_above: true}
+  floor: {folder: "${DATA}/bodies/floor", from_above: true}

@@ -1,13 +1,13 @@
 """Cast rays at a mesh with Embree, and light what they hit. Rays suit any lens."""
 
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import numpy as np
-from embreex import mesh_construction, rtcore, rtcore_scene
 
 from model_export.rendering.meshes import Mesh, unit, vertex_normals
 
-_DEVICE = rtcore.EmbreeDevice()
 _SHADOW_BIAS_M = 0.015
 
 
@@ -55,7 +55,9 @@ class Tracer:
 
     def __init__(self, mesh: Mesh) -> None:
         self._mesh = mesh
-        self._scene = rtcore_scene.EmbreeScene(_DEVICE)
+        from embreex import mesh_construction, rtcore_scene
+
+        self._scene = rtcore_scene.EmbreeScene(_device())
         vertices, faces = mesh.vertices.astype(np.float32), mesh.faces.astype(np.int32)
         mesh_construction.TriangleMesh(self._scene, vertices, faces)
         normals = vertex_normals(mesh.vertices, mesh.faces)
@@ -89,3 +91,11 @@ class Tracer:
             chosen = indices == index
             colours[chosen] = self._mesh.materials[index].paint(texture_points[chosen])
         return colours
+
+
+@cache
+def _device() -> Any:
+    """Imported late, so that the command's help works without the `train` extra."""
+    from embreex import rtcore
+
+    return rtcore.EmbreeDevice()

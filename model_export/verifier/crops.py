@@ -24,6 +24,8 @@ from nvr_plugin.vision.sampling import smooth_sample
 
 _LEAST_PX = 18
 _STAGE_SIZE = (128, 128)
+_CLASS_OF: dict[Label, str | None] = {label: label.name.lower() for label in Label}
+_CLASS_OF |= {Label.THING: "nothing", Label.MOVER: None}
 _ANIMALS = Label.DOG, Label.CAT, Label.ANIMAL
 
 
@@ -31,6 +33,7 @@ class Boxed(NamedTuple):
     picture: Picture
     box: Box
     label: Label
+    from_above: bool = False
 
 
 class Subjects:
@@ -46,6 +49,7 @@ class Subjects:
             for label in Label
         }
         samples = [sample for group in sets.values() for sample in group]
+        self.cutouts = [each for each in samples if each.kind == "cutout" and not len(each.boxes)]
         self.outlined = {
             label: [each for sample in samples for each in cut_from(sample, label)]
             for label in _ANIMALS
@@ -56,7 +60,10 @@ class Subjects:
 
 def _boxed(sample: Sample) -> list[Boxed]:
     rows = sample.boxes.tolist() if sample.kind != "cutout" else []
-    found = (Boxed(sample.picture, Box.from_corners(*row[:4]), Label(row[4])) for row in rows)
+    found = (
+        Boxed(sample.picture, Box.from_corners(*row[:4]), Label(row[4]), sample.from_above)
+        for row in rows
+    )
     return [
         each
         for each in found
@@ -67,11 +74,11 @@ def _boxed(sample: Sample) -> list[Boxed]:
 
 
 class Crops:
-    """A label of MOVER says only that a crop is no person."""
+    """Each comes with the name of its class, or None if it is only known to be no person."""
 
     def __init__(self, subjects: Subjects, seed: int) -> None:
         self._subjects, self._dice = subjects, (dice := Dice(seed))
-        self._stage, stock, boxed = Stage(subjects.stock, dice), subjects.stock, subjects.boxed
+        self._stage, boxed = Stage(subjects.stock, dice), subjects.boxed
         shares = {
             Label.PERSON: 34, Label.CAR: 4, Label.DOG: 6.5, Label.CAT: 4.5, Label.ANIMAL: 4,
             Label.THING: 3,
@@ -83,15 +90,15 @@ class Crops:
             ),
             (lambda: subjects.mistakes.draw(dice), 9 * bool(subjects.mistakes)),
             (self._anywhere, 8),
-            (self._pasted_person, 10 * bool(stock.rendered)),
+            (self._pasted_person, 11 * bool(subjects.cutouts)),
             (self._pasted_animal, 9 * any(subjects.outlined.values())),
             (self._pasted_lookalike, 12),
         ]
         self._makers, self._weights = zip(*makers, strict=True)
 
-    def make(self) -> tuple[Picture, Label]:
+    def make(self) -> tuple[Picture, str | None]:
         dice = self._dice
-        picture, box, label = dice.choices(self._makers, self._weights)[0]()
+        picture, box, label, from_above = dice.choices(self._makers, self._weights)[0]()
         if dice.chance(0.22):
             picture, box = self._cut_off(picture, box)
         window = window_on(self._misplaced(box))
@@ -104,7 +111,8 @@ class Crops:
         if dice.chance(0.08):  # someone who lies, and anything else likewise
             crop = np.ascontiguousarray(np.rot90(crop, dice.choice((1, 3))))
         crop = cv2.resize(self._filmed(crop), CROP_SIZE)
-        return cv2.flip(crop, 1) if dice.chance(0.5) else crop, label
+        name = "person from above" if from_above and label == Label.PERSON else _CLASS_OF[label]
+        return cv2.flip(crop, 1) if dice.chance(0.5) else crop, name
 
     def _misplaced(self, box: Box) -> Box:
         """As a detector's boxes are."""
@@ -168,9 +176,18 @@ class Crops:
 
     def _pasted_person(self) -> Boxed:
         dice, stock = self._dice, self._subjects.stock
-        person = (stock.people if stock.people and dice.chance(0.25) else stock.rendered).draw(dice)
-        lies = len(person.alpha) > 2 * person.alpha.shape[1] and dice.chance(0.15)
-        return self._pasted(person, dice.gauss(90, 25) if lies else dice.gauss(0, 6), Label.PERSON)
+        sample = dice.choice(self._subjects.cutouts)
+        assert sample.masks is not None
+        person, from_above = Cutout(sample.picture, sample.masks), sample.from_above
+        if stock.people and dice.chance(0.3):
+            person, from_above = stock.people.draw(dice), False
+        is_upright = len(person.alpha) > 2 * person.alpha.shape[1]
+        degrees = dice.gauss(0, 6)
+        if is_upright and dice.chance(0.3):  # against the light, or all in black
+            person = Cutout(person.picture // dice.randint(6, 40), person.alpha)
+        elif is_upright and dice.chance(0.25):
+            degrees = dice.gauss(90, 25)
+        return self._pasted(person, degrees, Label.PERSON)._replace(from_above=from_above)
 
     def _pasted_animal(self) -> Boxed:
         """At any angle, as pets are seen from above."""
@@ -189,7 +206,12 @@ class Crops:
             degrees = dice.gauss(0, 4) if dice.chance(0.8) else dice.uniform(-180, 180)
             return self._pasted(thing, degrees, Label.THING)
         if kind < 0.56 and stock.rendered:
-            return self._pasted(stock.rendered.draw(dice), dice.uniform(40, 320), Label.THING, True)
+            return self._pasted(
+                stock.rendered.draw(dice),
+                dice.choice((-1, 1)) * dice.uniform(35, 145),
+                Label.THING,
+                True,
+            )
         thing = dice.choice((flag, flag, branch, shape))(dice, self._stage.place((96, 96)).picture)
         return self._pasted(thing, dice.gauss(0, 10), Label.THING)
 

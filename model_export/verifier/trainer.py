@@ -19,14 +19,10 @@ from nvr_plugin.detectors.grid.stills import StillDetector
 from nvr_plugin.detectors.verifier import CLASSES, as_input
 from nvr_plugin.files import replacing, write_atomically
 
-_LEARNING_RATE = 1e-3
+_LEARNING_RATE = 6e-4
 _SMOOTHING = 0.02
 _UNKNOWN_IS_NOTHING = 0.3  # most unlabelled things are, though a few are cars or animals
 _SAMPLES = "samples.npy"  # crops that set the 8-bit ranges at export
-_CLASS_OF = {label: label.name.lower() for label in Label} | {
-    Label.THING: "nothing",
-    Label.MOVER: "nothing",
-}
 
 
 def train(corpus: Path, run: Run) -> None:
@@ -65,9 +61,9 @@ def _batches(subjects: Subjects, size: int, seed: int) -> Iterator[tuple[np.ndar
     """Planes, the index of each crop's class, and whether that class is only a guess."""
     crops = Crops(subjects, seed)
     while True:
-        pictures, labels = zip(*(crops.make() for _ in range(size)), strict=True)
-        classes = [CLASSES.index(_CLASS_OF[label]) for label in labels]
-        yield as_input(pictures), np.array(classes), np.equal(labels, Label.MOVER)
+        pictures, names = zip(*(crops.make() for _ in range(size)), strict=True)
+        classes = [CLASSES.index(name or "nothing") for name in names]
+        yield as_input(pictures), np.array(classes), np.array([name is None for name in names])
 
 
 def _losses(
@@ -76,6 +72,6 @@ def _losses(
     with mixed_precision():
         logits = network(crops.contiguous(memory_format=torch.channels_last))
     chances = logits.flatten(1).float().log_softmax(1)
-    named, nobody = chances.gather(1, classes[:, None])[:, 0], chances[:, 1:].logsumexp(1)
+    named, nobody = chances.gather(1, classes[:, None])[:, 0], chances[:, 2:].logsumexp(1)
     right = torch.where(is_guess, nobody.lerp(named, _UNKNOWN_IS_NOTHING), named)
     return {"name": -right.mean(), "smooth": -_SMOOTHING * chances.mean()}

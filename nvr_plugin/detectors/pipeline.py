@@ -46,7 +46,7 @@ class Pipeline:
     def __init__(self, settings: DetectorSettings, model: Model) -> None:
         self.settings, self.model, self.needs_colour = settings, model, model.needs_colour
         self._masks = Masks(settings.masks)
-        self._verifier = Verifier(settings.backend) if model.uses_verifier else None
+        self._verifier = Verifier(settings.backend, settings.lens) if model.uses_verifier else None
         cv2.setNumThreads(1)  # on pictures this small, a thread pool only spins
         self.reset()
 

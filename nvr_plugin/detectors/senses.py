@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import cv2
+import numpy as np
 
 from nvr_plugin.detectors.verifier import Verifier
 from nvr_plugin.tracking.track import Look
@@ -16,7 +17,8 @@ MAX_VERIFIED = 3  # crops a frame; raising it confirms a crowd sooner, at a high
 
 _CHANGED_SHARE = 0.02
 _CARRIED = 0.03  # of a box's size
-_LOOK_SIZE = (16, 24)
+_LOOK_SIZE, _CLOTHES_SIZE = (16, 24), (4, 12)
+_DARK_GREY = 20  # differences among darker shades are mostly noise
 
 
 class FrameSenses:
@@ -26,6 +28,7 @@ class FrameSenses:
         self._scene, self._background, self._movement = scene, background, movement
         self._verifier, self._verified = verifier, 0
         self.background_is_new, self.has_verifier = background.relearned, verifier is not None
+        self.background_is_young = background.is_young
 
     def has_changed(self, box: Box) -> bool:
         return self._background.changed_share(box) > _CHANGED_SHARE
@@ -48,6 +51,10 @@ class FrameSenses:
     def look_of(self, box: Box) -> Look:
         patch = self._scene.grey_patch(box, _LOOK_SIZE).astype("f")
         return cv2.normalize(patch - cv2.blur(patch, (7, 7)), None)
+
+    def clothes_of(self, box: Box) -> Look:
+        middle = box._replace(width=0.5 * box.width)
+        return np.log(self._scene.grey_patch(middle, _CLOTHES_SIZE).mean(axis=1) + _DARK_GREY)
 
     def resemblance(self, box: Box, look: Look) -> float:
         return float(self.look_of(box).ravel() @ look.ravel())

@@ -11,20 +11,24 @@ from nvr_plugin.detectors.settings import Backend
 from nvr_plugin.vision.background import NEUTRAL
 from nvr_plugin.vision.boxes import Box
 from nvr_plugin.vision.frames import Floats, Picture
+from nvr_plugin.vision.lens import LensName
 from nvr_plugin.vision.sampling import smooth_sample
 
-CLASSES = ("person", "car", "dog", "cat", "animal", "nothing")
+# From above, people look much like pets. As a class of their own, they count only under a fisheye.
+CLASSES = ("person", "person from above", "car", "dog", "cat", "animal", "nothing")
 CROP_SIZE = (96, 96)
 SHIPPED = SHIPPED_MODELS / "verifier" / "verifier.onnx"
 
 _CONTEXT = 1.2
+_TRUSTED_PX = 48
 _SPREAD, _MAX_GAIN = 52.0, 5.0
 
 
 class Verifier:
     """Holds no state, so threads may share one."""
 
-    def __init__(self, backend: Backend, path: Path = SHIPPED) -> None:
+    def __init__(self, backend: Backend, lens: LensName, path: Path = SHIPPED) -> None:
+        self._people = slice(0, 2 if lens == "fisheye" else 1)
         self._network = load_network(path, backend)
 
     def logits(self, picture: Picture, box: Box) -> Floats:
@@ -35,8 +39,11 @@ class Verifier:
         return self._network(as_input([crop])).ravel()
 
     def person_odds(self, picture: Picture, box: Box) -> float:
-        logits = self.logits(picture, box)
-        return float(logits[0] - np.logaddexp.reduce(logits[1:]))
+        """Drawn towards 0 for a small box, in which any blur could be a person."""
+        logits, trust = self.logits(picture, box), min(1.0, box.size / _TRUSTED_PX)
+        return trust * float(
+            np.logaddexp.reduce(logits[self._people]) - np.logaddexp.reduce(logits[2:])
+        )
 
 
 def window_on(box: Box) -> Box:

@@ -34,10 +34,8 @@ def faults_in(counts: dict[float, int], presence: Sequence[Presence], fps: float
     arrival, patience = (max(s, _LEAST_FRAMES / fps) for s in (_ARRIVAL_SECONDS, _PATIENCE_SECONDS))
     faults = Faults([], [])
     for index, now in enumerate(times.tolist()):
-        settled, recent = (
-            slice(np.searchsorted(times, now - span - 1e-6), index + 1)
-            for span in (arrival, patience)
-        )
+        settled = slice(np.searchsorted(times, now - arrival + 1e-6) - 1, index + 1)
+        recent = slice(np.searchsorted(times, now - patience - 1e-6), index + 1)
         if now >= arrival and counted[recent].max() < least[settled].min():
             faults.too_few.append(now)
         if counted[index] > most[recent].max():

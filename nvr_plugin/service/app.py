@@ -118,8 +118,11 @@ class _Service:
         settle_visits(self._cameras, self._journal, self._outbox)
         for camera in self._cameras:
             camera.announce()
+        self._publisher.start_and_try()
+        if self._publisher.failure:
+            raise InputError(self._publisher.failure)
+        for camera in self._cameras:
             camera.start()
-        self._publisher.start()
 
     def _supervise(self, stop: threading.Event) -> None:
         dropped, began = 0, time.monotonic()

@@ -116,7 +116,7 @@ class Camera(threading.Thread):
                 self.fault = self._open()
 
     def _watch(self) -> None:
-        self._good_at = time.monotonic()
+        self._good_at = self.heartbeat = time.monotonic()
         self.source.start()
         while not self._stopping.is_set():
             taken = self.source.frames.take(_POLL_SECONDS)

@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 KEEPALIVE_SECONDS = 10
 _EVENTS_IN_FLIGHT = 20
-_FLUSH_SECONDS = 3.0
+_FLUSH_SECONDS = _FIRST_TRY_SECONDS = 3.0
 
 Handler = Callable[[MQTTMessage], None]
 
@@ -42,6 +42,12 @@ class Publisher(threading.Thread):
         self._outbox = outbox
         self._topics = topics
         self._closing = threading.Event()
+        self._has_tried = threading.Event()
+
+    def start_and_try(self) -> None:
+        """Waits a moment for the first attempt, so that a refused twin has opened no camera."""
+        self.start()
+        self._has_tried.wait(_FIRST_TRY_SECONDS)
 
     def close(self) -> None:
         """Send what is left, for a few seconds at most."""
@@ -61,6 +67,7 @@ class Printer(Publisher):
 
     def run(self) -> None:
         self.connected, closing = True, False
+        self._has_tried.set()
         try:
             while not closing:
                 closing = self._wait_for_work()
@@ -149,6 +156,8 @@ class MqttPublisher(Publisher):
                 logger.warning("MQTT broker %s:%d: %s; trying again", *self._address, error)
             except Exception:
                 logger.exception("%s: publishing failed; trying again", "MQTT")
+            finally:
+                self._has_tried.set()
             if self._closing.wait(self._backoff.next_seconds()):
                 return
 
@@ -199,6 +208,7 @@ class MqttPublisher(Publisher):
             logger.info("connected to the MQTT broker %s:%d", *self._address)
             self.republish()
             client.subscribe([(topic_filter, 0) for topic_filter in self._handlers])
+            self._has_tried.set()
             self._pump(connection)
         finally:
             # A broker that accepts us and then hangs up at once gets the long pauses too.

@@ -2,17 +2,23 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
+from nvr_plugin.tracking.senses import Senses
 from nvr_plugin.tracking.track import State, Track
 from nvr_plugin.vision.boxes import Box
 from nvr_plugin.vision.detections import PERSON_SCORE, Detections, Overlaps, box_array
 
 _LEAST_IOU = 0.3
+_CLOTHES_WEIGHT, _USUAL_MISMATCH, _LEAST_LIKENESS = 4.0, 0.25, 0.5
+_NEAR, _SC = 0.4, 0.2
+_SUCCESSION_SECONDS = 2.0
 _LIKE_SIZE = 1.5
 _JITTER, _PACE = 0.3, 1.4  # in a person's sizes, and sizes a second
-_PRIORITY = {State.STATIONARY: 1.5, State.CONFIRMED: 1.5, State.LOST: 0.9, State.TENTATIVE: 1.0}
+_PRIORITY = {State.STATIONARY: 2.5, State.CONFIRMED: 2.5, State.LOST: 1.5, State.TENTATIVE: 1.0}
 
 
 def walking_range(box: Box, seconds: float) -> float:
@@ -21,12 +27,33 @@ def walking_range(box: Box, seconds: float) -> float:
 
 
 def associate(
-    tracks: Sequence[Track], expected: Sequence[Box], detections: Detections, now: float
+    tracks: Sequence[Track], detections: Detections, now: float, senses: Senses
 ) -> dict[Track, int]:
-    """The best pairs first: by overlap, and failing that by nearness."""
+    """The best pairing: by overlap, failing that by nearness, and among rivals by clothes."""
     if not tracks or not len(detections):
         return {}
-    overlaps = Overlaps(box_array(expected), detections.boxes)
+    options = _options(tracks, detections, now)
+    rows, columns = [each[1] for each in options], [each[2] for each in options]
+    if len(set(rows)) == len(set(columns)) == len(options):
+        return {tracks[row]: column for _, row, column in options}
+    clothes = cache(lambda column: senses.clothes_of(Box(*detections.boxes[column].tolist())))
+    dressed = [(row, column) for _, row, column in options if tracks[row].clothes is not None]
+    table = np.zeros((len(tracks), len(detections)))
+    for worth, row, column in options:
+        known = tracks[row].clothes
+        if known is not None and sum(other == column for _, other in dressed) > 1:
+            mismatch = np.abs(clothes(column) - known).mean() - _USUAL_MISMATCH
+            worth *= max(math.exp(-_CLOTHES_WEIGHT * mismatch), _LEAST_LIKENESS)
+        table[row, column] = worth
+    best = zip(*linear_sum_assignment(table, maximize=True), strict=True)
+    return {tracks[row]: int(column) for row, column in best if table[row, column]}
+
+
+def _options(
+    tracks: Sequence[Track], detections: Detections, now: float
+) -> list[tuple[float, int, int]]:
+    """The worth of each pair that is possible, with its track's and its detection's index."""
+    overlaps = Overlaps(box_array([track.expected(now) for track in tracks]), detections.boxes)
     distances = np.hypot(overlaps.offsets[..., 0], overlaps.offsets[..., 1])
     ranges = [walking_range(each.box, now - each.seen_at) for each in tracks]
     nearness, ious = 1 - distances / np.array(ranges)[:, None], overlaps.iou
@@ -40,33 +67,28 @@ def associate(
         strict=True,
     ):
         track, (box, score) = tracks[row], found[column]
-        is_clear, overlaps_well = score >= PERSON_SCORE, iou > _LEAST_IOU
         may_jump = track.changed_at >= track.seen_at and track.state is not State.LOST
-        if overlaps_well or (is_clear and may_jump and are_like_in_size(box, track.box)):
-            worth = (iou + 0.2 * max(near, 0)) * (0.5 + score) * _PRIORITY[track.state]
-            # Counted people choose first, so that a box round half of one cannot take their match.
-            options.append((track.is_counted and is_clear and overlaps_well, worth, row, column))
-    pairs: dict[Track, int] = {}
-    for _, _, row, column in sorted(options, reverse=True):
-        if tracks[row] not in pairs and column not in pairs.values():
-            pairs[tracks[row]] = column
-    return pairs
+        is_near = score >= PERSON_SCORE and may_jump and are_like_in_size(box, track.box)
+        if iou > _LEAST_IOU or is_near:
+            worth = (iou + _NEAR * max(near, 0)) * (_SC + score) * _PRIORITY[track.state]
+            options.append((worth, row, column))
+    return options
 
 
 def predecessor_of(new: Track, tracks: Sequence[Track], now: float) -> Track | None:
     """The nearest person who vanished before `new` appeared, and could have walked there."""
 
     def distance(old: Track) -> float:
-        apart = math.dist(old.expected(new.born_at)[:2], new.origin[:2])
-        return apart / walking_range(old.box, min(max(new.born_at - old.seen_at, 0), 1))
+        seconds = min(max(new.born_at - old.seen_at, 0), _SUCCESSION_SECONDS)
+        apart = min(
+            math.dist(old.box[:2], new.origin[:2]), math.dist(old.expected(now)[:2], new.box[:2])
+        )
+        return apart / walking_range(old.box, seconds)
 
     vanished = [
         old
         for old in tracks
-        if old.state in (State.LOST, State.CONFIRMED)
-        and old.seen_at < now
-        and old.seen_at <= new.born_at + 0.25
-        and distance(old) < 1
+        if old.state in (State.LOST, State.CONFIRMED) and old.seen_at < now and distance(old) < 1
     ]
     return min(vanished, key=distance, default=None)
 

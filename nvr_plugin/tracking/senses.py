@@ -13,6 +13,10 @@ class Senses(Protocol):
         """Whether the background has just been learned, with everyone in it."""
 
     @property
+    def background_is_young(self) -> bool:
+        """Whether it has seen too few frames to tell who was there already."""
+
+    @property
     def has_verifier(self) -> bool: ...
 
     def has_changed(self, box: Box) -> bool:
@@ -29,6 +33,9 @@ class Senses(Protocol):
     def is_at_edge(self, box: Box) -> bool: ...
 
     def look_of(self, box: Box) -> Look: ...
+
+    def clothes_of(self, box: Box) -> Look:
+        """The shades from head to foot, which stay much the same as someone walks."""
 
     def resemblance(self, box: Box, look: Look) -> float:
         """From 1 for the same picture to about 0 for another."""

@@ -6,13 +6,14 @@ from enum import Enum, auto
 
 import numpy as np
 
+from nvr_plugin.tracking.motion import Motion
 from nvr_plugin.vision.boxes import Box
+from nvr_plugin.vision.detections import Detection
 
 Look = np.ndarray  # a small picture of someone that is the same in any light
 
-_SMOOTHING_SECONDS = 0.25
-_COAST_SECONDS = 1.2
 _VERDICTS_KEPT = 3
+_NO_TIME_SECONDS = 0.01
 
 
 class State(Enum):
@@ -23,17 +24,19 @@ class State(Enum):
     ENDED = auto()  # seen to leave, or forgotten
 
 
+_COUNTED = State.CONFIRMED, State.STATIONARY
+
+
 @dataclass(eq=False, slots=True)
 class Track:
     id: int
-    box: Box  # where it was last seen
+    motion: Motion
     born_at: float
     seen_at: float
     origin: Box  # where its present stretch of travel began
     state: State = State.TENTATIVE
     score: float = 0.0  # as reported
     clear_score: float = 0.0  # when last seen clearly
-    velocity: tuple[float, float] = (0.0, 0.0)  # pixels a second
     hits: int = 0
     misses: int = 0  # scans since the last hit
     scanned_at: float = -math.inf
@@ -50,17 +53,23 @@ class Track:
 
     # Memory
     look: Look | None = None
+    clothes: Look | None = None
     learned_box: Box | None = None  # where it stood when the background was learned with it in
     parted_at: float = -math.inf  # when another person last came out of its box
 
     @property
+    def box(self) -> Box:
+        """Where it was last seen."""
+        return self.motion.box
+
+    @property
     def is_counted(self) -> bool:
-        return self.state is State.CONFIRMED or self.state is State.STATIONARY
+        return self.state in _COUNTED
 
     @property
     def speed(self) -> float:
         """In its own sizes a second."""
-        return math.hypot(*self.velocity) / self.box.size
+        return math.hypot(*self.motion.velocity) / self.box.size
 
     @property
     def travel(self) -> float:
@@ -71,27 +80,18 @@ class Track:
         return max(across, down) / max(box.size, origin.size)
 
     def expected(self, now: float) -> Box:
-        seconds = min(now - self.seen_at, _COAST_SECONDS)
-        x, y, width, height, angle = self.box
-        right, down = self.velocity
-        return Box(x + right * seconds, y + down * seconds, width, height, angle)
+        return self.motion.after(now - self.seen_at)
 
-    def move_to(self, box: Box, now: float) -> None:
-        seconds, old = max(now - self.seen_at, 1e-3), self.box
-        blend = -math.expm1(-seconds / _SMOOTHING_SECONDS)
-        if 0.75 < box.size / old.size < 1 / 0.75:  # from the torso to the whole body is no step
-            gain = max(blend * 0.8, 1 / max(self.hits, 1))
-            right, down = self.velocity
-            self.velocity = (
-                right + gain * ((box.x - old.x) / seconds - right),
-                down + gain * ((box.y - old.y) / seconds - down),
-            )
-        self.box, self.seen_at, self.misses = box, now, 0
-        self.hits += 1
+    def move_to(self, detection: Detection, now: float) -> None:
+        if self.hits:
+            # Scans of the same pixels differ only by noise, so the filter averages them.
+            seconds = now - self.seen_at if self.changed_at > self.seen_at else _NO_TIME_SECONDS
+            self.motion.correct(*detection, seconds)
+        self.seen_at, self.hits, self.misses = now, self.hits + 1, 0
 
     def stay(self, now: float) -> None:
-        self.seen_at, self.velocity, self.misses = now, (0.0, 0.0), 0
-        self.score = self.clear_score
+        self.motion.stop()
+        self.seen_at, self.misses, self.score = now, 0, self.clear_score
 
     def add_verdict(self, verdict: float, now: float) -> None:
         self.verdicts, self.verified_at = self.verdicts + 1, now

@@ -13,7 +13,7 @@ SMALL_FRAME_PIXELS = 192 * 144
 NEUTRAL = 128  # the difference plane where nothing differs; also what lies outside a frame
 
 _MEMORY_SECONDS = 20.0
-_LEARN_EVERY_SECONDS = 1.0  # MOG2 is the dearest step, so frames in between use its picture
+_LEARN_EVERY_SECONDS = 2.0  # MOG2 is the dearest step, so frames in between use its picture
 _MIN_TOLERANCE = 9  # grey levels
 _NOISE_SIGMAS = 4.5
 _DIM_GREY, _MAX_DIMNESS = 90, 4
@@ -55,13 +55,15 @@ class Background:
         # Each pixel remembers its last notable value, so that slow change adds up.
         self._changed = cv2.compare(cv2.absdiff(small, self._noted), self._tolerance, cv2.CMP_GT)
         cv2.copyTo(small, self._changed, self._noted)
-        if now - self._learned_at >= min(_LEARN_EVERY_SECONDS, 0.15 * self._updates):
+        if now - self._learned_at >= min(
+            _LEARN_EVERY_SECONDS, 0.1 * 2 ** min(self._updates, 8) - 0.05
+        ):
             self._learn(small, now, held)
 
     @property
     def is_young(self) -> bool:
         """Whether too few frames have been seen for the foreground to show who is there."""
-        return self._updates <= 3
+        return self._updates <= 2
 
     def difference(self) -> Picture:
         return difference_plane(self.small, self._compared, math.sqrt(self.dimness))

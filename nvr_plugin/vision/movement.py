@@ -14,10 +14,12 @@ from nvr_plugin.vision.frames import Picture
 
 _SPAN_SECONDS = 0.35  # long enough for a slow nod to show
 _LIGHT_PX = (13, 13)  # light changes smoothly over so many pixels of the small frame
-_VIEW_CHANGED_SHARE = 0.02
+_TILE_CHANGED_SHARE, _VIEW_CHANGED_SHARE = 0.01, 0.33
 _LEAST_SHIFT_PX = 0.3
+_NOTABLE_GREY = 6
 _TILES = (6, 4)
 _UPPER_BODY = 0.65  # pets and plants cover legs, while people move their heads and arms
+_LEAST_VISIBLE = 0.2
 _SURROUND = 0.3  # of a box's size
 
 
@@ -47,9 +49,10 @@ class Movement:
         """How far the whole view has moved, in pixels of the small frame."""
         now, earlier = self._background.small, self._earlier
         before = cv2.absdiff(now, earlier)
-        changed = cv2.countNonZero(cv2.compare(before, self._background.noise, cv2.CMP_GT))
-        if changed < _VIEW_CHANGED_SHARE * now.size or min(now.shape) < 16:
-            return 0.0, 0.0
+        changed = cv2.compare(before, _NOTABLE_GREY, cv2.CMP_GT)
+        tiles = cv2.resize(changed, _TILES, interpolation=cv2.INTER_AREA)
+        if np.mean(tiles > 255 * _TILE_CHANGED_SHARE) < _VIEW_CHANGED_SHARE or min(now.shape) < 16:
+            return 0.0, 0.0  # the usual case, told at a tenth of the cost
         halves = [cv2.resize(each, None, fx=0.5, fy=0.5).astype("f") for each in (earlier, now)]
         window = cv2.createHanningWindow(halves[0].shape[::-1], cv2.CV_32F)
         right, down = (2 * each for each in cv2.phaseCorrelate(*halves, window)[0])
@@ -85,19 +88,20 @@ class Movement:
 
         What moves inside the `others` is theirs.
         """
-        place, moved = self._background.place, self._moved.copy()
+        place, moved = self._background.place, self._moved
+        own = np.full_like(moved, 255)
         for other in others:
-            moved[place(other.grown(0.1 * other.size))] = 0
+            own[place(other.grown(0.05 * other.size))] = 0
         body = box
         if box.height > box.width:
             x, y = box.point(0, (_UPPER_BODY - 1) * box.height / 2)
             body = box._replace(x=x, y=y, height=_UPPER_BODY * box.height)
-        inside, near = moved[place(body)], moved[place(box.grown(0.1 * box.size))]
-        around = moved[place(box.grown((0.1 + _SURROUND) * box.size))]
-        if not inside.size:
+        inside, around = place(body), place(box.grown((0.1 + _SURROUND) * box.size))
+        if np.count_nonzero(own[inside]) <= _LEAST_VISIBLE * own[inside].size:
             return 0.0
-        beyond = cv2.countNonZero(around) - cv2.countNonZero(near)
-        return cv2.countNonZero(inside) / inside.size - beyond / max(around.size - near.size, 1)
+        share = cv2.mean(moved[inside], own[inside])[0]
+        own[place(box.grown(0.1 * box.size))] = 0
+        return (share - cv2.mean(moved[around], own[around])[0]) / 255
 
 
 def _shifted(picture: Picture, right: float, down: float) -> Picture:

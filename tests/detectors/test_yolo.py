@@ -6,9 +6,10 @@ import onnx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from nvr_plugin.detectors.yolo.detector import MAX_VIEWS, views_of
 
 from nvr_plugin import InputError, open_detector
+from nvr_plugin.detectors.yolo.model import MAX_VIEWS, views_of
+from nvr_plugin.detectors.yolo.network import YoloNetwork
 from nvr_plugin.evaluation.clips import find_clips
 from nvr_plugin.evaluation.scoring import score_clips
 from nvr_plugin.vision.boxes import Box, shared_area
@@ -103,6 +104,32 @@ def test_a_walker_is_boxed_in_frame_pixels(tmp_path, layout, height):
     assert people.xyxy.tolist() == [pytest.approx(expected, abs=2 + height / 50)]
 
 
+def write_constant(path, output):
+    """A model that gives the same output for any picture."""
+    text = f"""<ir_version: 9, opset_import: ["" : 18]>
+        fixed (float[1, 3, 320, 320] images) => (float{list(output.shape)} output) {{
+            output = Identity(rows)
+        }}"""
+    model = onnx.parser.parse_model(text)
+    model.graph.initializer.append(onnx.numpy_helper.from_array(output, "rows"))
+    onnx.save(model, path)
+    return YoloNetwork(path, "onnxruntime")
+
+
+def test_a_list_of_corners_as_yolo26_gives_it(tmp_path):
+    rows = np.zeros((1, 300, 6), np.float32)
+    rows[0, :2] = (10, 20, 50, 120, 0.9, 0), (100, 20, 200, 70, 0.8, 2)
+    network = write_constant(tmp_path / "model.onnx", rows)
+    assert list(network.find(network.blank())) == [((30, 70, 40, 100, 0), pytest.approx(0.9))]
+
+
+def test_scores_a_hair_below_zero_as_on_arm(tmp_path):
+    cells = np.full((1, 5, 2100), -6e-8, np.float32)
+    cells[0, :, -1] = 300, 200, 30, 90, 0.9
+    network = write_constant(tmp_path / "model.onnx", cells)
+    assert len(network.find(network.blank())) == 1
+
+
 def test_the_gate_spares_the_model_on_a_quiet_scene(tmp_path):
     detector = open_detector("yolo", model=write_model(tmp_path / "model.onnx", YOLOX))
     runs = []
@@ -117,8 +144,8 @@ def test_the_gate_spares_the_model_on_a_quiet_scene(tmp_path):
     [
         ({"names": "{0: 'cat', 1: 'dog'}"}, "none of its classes is `person`"),
         ({"kind": "uint8"}, "not float32 NCHW colour"),
-        ({"last_x": 0.99}, "in neither layout"),
-        ({"layout": YOLOX | {"pads": "0, 0, 0, 0, 299, 0"}}, r"\[300, 6\] is in neither layout"),
+        ({"last_x": 0.99}, "in no known layout"),
+        ({"layout": YOLOX | {"pads": "0, 0, 0, 0, 1999, 0"}}, r"\[2000, 6\] is in no known layout"),
     ],
 )
 def test_other_models_are_refused(tmp_path, changes, words):

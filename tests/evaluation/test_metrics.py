@@ -39,7 +39,7 @@ def test_finding_nobody_scores_zero_and_an_empty_scene_has_no_ap():
     busy, empty = Tally(), Tally()
     busy.add_boxes(corners([]), np.array([]), FrameLabels.from_rows([[1, 0, 0, 9, 9, 1]]))
     empty.add_boxes(corners([0, 0, 9, 9]), np.array([0.9]), FrameLabels.from_rows([]))
-    assert busy.figures() == Figures(0, 0, 0, 0, 0, 0)
+    assert busy.figures() == Figures(0, 0, 0, 0, 0)
     assert empty.figures() == Figures(None, None, None, None, 1, 0)
     assert mean_figures([busy.figures(), empty.figures()]) == Figures(0, 0, 0, 0, 0.5, 0)
 

@@ -1,10 +1,9 @@
-from types import SimpleNamespace
-
-import numpy as np
 import pytest
 
+from nvr_plugin.detectors.results import People, Person
 from nvr_plugin.evaluation.clips import find_clips
 from nvr_plugin.evaluation.scoring import pool_scenes, score_clips
+from nvr_plugin.vision.boxes import Box
 from tests.videos import noise, write_clip
 
 
@@ -14,7 +13,7 @@ class SeesOneBox:
 
     def detect(self, frame, timestamp):
         self.times.append(timestamp)
-        return SimpleNamespace(xyxy=np.array([[0, 0, 10, 20]]), confidence=np.array([0.9]))
+        return People.of([Person(Box(5, 10, 10, 20), (5, 20), 0.9)], (99, 99))
 
 
 def test_clips_of_one_scene_are_pooled_and_scenes_weigh_the_same(tmp_path):

@@ -19,7 +19,7 @@ from nvr_plugin import logs, open_detector
 from nvr_plugin.detectors.pipeline import Pipeline
 from nvr_plugin.detectors.profile import write_profile
 from nvr_plugin.service import web
-from nvr_plugin.service.app import Service
+from nvr_plugin.service.app import run_service
 from nvr_plugin.service.camera import CameraRecord
 from nvr_plugin.service.settings import ServiceConfig
 from nvr_plugin.state import StateStore
@@ -128,12 +128,12 @@ def test_a_detector_that_hangs_or_fails_spoils_only_its_own_camera(
 ):
     detect, stop = Pipeline.detect, threading.Event()
 
-    def unreliable(detector, *given):
+    def unreliable(detector, *given, **options):
         if threading.current_thread().name == "hangs":
             stop.wait()
         if threading.current_thread().name == "fails":
             raise ZeroDivisionError
-        return detect(detector, *given)
+        return detect(detector, *given, **options)
 
     monkeypatch.setattr(Pipeline, "detect", unreliable)
     monkeypatch.setattr(Pipeline, "inspect", None)  # nobody watches, so nothing may be drawn
@@ -141,7 +141,7 @@ def test_a_detector_that_hangs_or_fails_spoils_only_its_own_camera(
     camera = {"source": str(crossing), "detector": "motion", "loop": True}
     cameras = dict.fromkeys(("hangs", "fails", "sound"), camera)
     config = ServiceConfig(cameras=cameras, state_folder=tmp_path, web={"port": free_port()})
-    thread = threading.Thread(target=Service(config).run, args=(stop,))
+    thread = threading.Thread(target=run_service, args=(config, stop))
     thread.start()
     try:
         wait_until(lambda: 'sound/person", "payload": 1' in capsys.readouterr().out, "a person")

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from nvr_plugin.config import read_config, safe_id
 from nvr_plugin.errors import InputError
-from nvr_plugin.service.settings import ServiceConfig, shard_of
+from nvr_plugin.service.settings import CameraConfig, ServiceConfig, shard_of
 
 CAMERA = "cameras:\n  porch:\n    source: rtsp://127.0.0.1/sub\n"
 TRIANGLE = [(0.1, 0.2), (0.9, 0.2), (0.5, 1.0)]
@@ -205,3 +205,51 @@ def test_shards_split_the_cameras_and_a_new_shard_moves_few(load):
 @pytest.mark.parametrize("shard", ["3/3", "1", "-1/2", "0/0"])
 def test_a_wrong_shard_is_refused(cli, shard):
     assert "K from 0 to N-1" in cli("run", "config.yaml", "--shard", shard).output
+
+
+@pytest.mark.parametrize(
+    ("text", "cure"),
+    [
+        ("cameras:\n  rtsp://me:hunter2@camera/sub:\n    fps: 5\n", "porch: {source: URL}"),
+        ('cameras:\n  "me:hunter2@camera": {source: a.mp4}\n', "porch: {source: URL}"),
+        ("cameras: {a: {source: 'rtsp://me:{FRIGATE_RTSP_PASSWORD}@camera'}}", "'${FRIGATE_RTSP"),
+        (CAMERA + "    password: {FRIGATE_RTSP_PASSWORD}\n", "'${FRIGATE_RTSP_PASSWORD}'"),
+        ("cameras: {a: {source: 'rtsp://me:12/hunter2@camera/sub'}}", "username and password"),
+        ("cameras: {a: {source: 'rtsp://me:/hunter2@10.0.0.2:554'}}", "username and password"),
+        ("cameras: {a: {source: 'rtsp://me:a@b/hunter2@camera/sub'}}", "username and password"),
+        *(
+            (CAMERA + f"web: {{host: 0.0.0.0, password: {blank}}}", "the password is empty")
+            for blank in ("null", "~", "''", "' '")
+        ),
+        (CAMERA + "web:\n  password:\n", "the password is empty"),
+        (CAMERA + "    rotate: 45\n", "90, 180 or 270"),
+        (CAMERA + "    aspect: wide:9\n", "such as 16:9"),
+    ],
+)
+def test_a_slip_is_refused_with_its_cure_and_no_secret(cli, tmp_path, text, cure):
+    (tmp_path / "a.yaml").write_text(text)
+    message = cli("check", tmp_path / "a.yaml").stderr
+    assert cure in message and "hunter2" not in message
+
+
+@pytest.mark.parametrize("url", ["rtsp://camera:554/user=me@home", "rtsp://10.0.0.2:554/live@2"])
+def test_an_at_sign_in_a_path_is_no_slip(url):
+    assert CameraConfig(source=url).url() == url
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "0,0,1,0,1,1",
+        "[0,0,1,0,1,1]",
+        "[[0,0],[1,0],[1,1]]",
+        "['0,0','1,0','1,1']",
+        "['0,0,1,0,1,1']",
+    ],
+)
+def test_one_mask_needs_no_list(tmp_path, typed):
+    (tmp_path / "a.yaml").write_text(
+        f"{CAMERA}    masks: {typed}\n    aspect: 16:9\n    rotate: 90"
+    )
+    (camera,) = read_config(tmp_path / "a.yaml", ServiceConfig).cameras.values()
+    assert (camera.masks, camera.aspect, camera.rotate) == ([[(0, 0), (1, 0), (1, 1)]], 16 / 9, 90)

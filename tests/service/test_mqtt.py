@@ -1,12 +1,14 @@
 """The whole service against a real broker."""
 
 import json
+import ssl
 import subprocess
 
 import pytest
 
 from benchmarks.service.listener import Listener
 from benchmarks.service.programs import Broker, wait_until
+from nvr_plugin.service.journal import Journal
 from nvr_plugin.service.outbox import MAX_EVENTS, Outbox
 from nvr_plugin.service.publishers import MqttPublisher
 from nvr_plugin.service.settings import MqttConfig
@@ -86,10 +88,10 @@ def test_a_broker_that_is_absent_at_boot_and_restarts(
         app = service({"hall": {"source": crossing}}, mqtt=broker.settings)
         wait_until(lambda: app.metrics()["events_waiting"][""], "a queued event")
         app.stop()  # the queue outlasts the process
-        stopped_at = json.loads((tmp_path / "service/state/service.events.json").read_text())
+        queued = [*Journal(tmp_path / "service/state/service.sqlite").events().values()]
         app.start()
         broker.start()
-        assert wait_until(listener.events, "the event")[0] == stopped_at["events"][0]
+        assert wait_until(listener.events, "the event")[0] == queued[0]
         broker.kill()
         (tmp_path / "broker" / "mosquitto.db").unlink()
         broker.start()
@@ -108,7 +110,7 @@ def test_a_full_queue_arrives_whole_and_in_order(program, running, tmp_path):
         outbox.add_event({"type": "new", "n": number})
     publisher = MqttPublisher(outbox, Topics(), MqttConfig(**broker.settings))
     publisher.start()
-    wait_until(lambda: len(listener.heard) >= MAX_EVENTS, "the queue", 120)
+    wait_until(lambda: len(listener.on("events")) >= MAX_EVENTS, "the queue", 120)
     publisher.close()
     assert [event["n"] for event in listener.events()] == [*range(MAX_EVENTS)]
 
@@ -198,3 +200,29 @@ def test_tls_and_credentials(secure_broker, caplog, change, logged):
     assert publisher.connected == (not change)
     publisher.close()
     assert "hunter2" not in caplog.text
+
+
+def test_an_authority_made_as_mosquittos_manual_says(program, running, monkeypatch, tmp_path):
+    """It has no key usage, which Python requires by default from 3.13."""
+    for words in (
+        "req -new -x509 -nodes -extensions v3_ca -subj /CN=authority -keyout ca.key -out ca.crt",
+        "req -new -nodes -subj /CN=localhost -keyout server.key -out server.csr",
+        "x509 -req -in server.csr -CA ca.crt -CAkey ca.key -CAcreateserial -out server.crt",
+    ):
+        subprocess.run([program("openssl"), *words.split()], cwd=tmp_path, check=True)
+    create = ssl.create_default_context
+
+    def as_in_python_3_13(**options):
+        context = create(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", as_in_python_3_13)
+    program("mosquitto")
+    files = f"certfile {tmp_path}/server.crt", f"keyfile {tmp_path}/server.key"
+    port = running(Broker(tmp_path, *files)).port
+    config = MqttConfig(host="localhost", port=port, tls=True, ca_file=tmp_path / "ca.crt")
+    publisher = MqttPublisher(Outbox(), Topics(), config)
+    publisher.start()
+    wait_until(lambda: publisher.connected, "the connection", 10)
+    publisher.close()

@@ -14,11 +14,12 @@ from benchmarks.service.programs import (
     wait_until,
 )
 from benchmarks.service.scenes import record
+from nvr_plugin.decoding import Decoder
 from nvr_plugin.service import newest
+from nvr_plugin.service.logins import Account
 from nvr_plugin.service.retry import LONGEST_SECONDS, Backoff
 from nvr_plugin.service.settings import CameraConfig
-from nvr_plugin.service.sources import Decoder, Source
-from nvr_plugin.video import grey_of
+from nvr_plugin.service.sources import Source
 from tests.videos import sliding_block
 
 
@@ -26,7 +27,7 @@ from tests.videos import sliding_block
 def source(running):
     @contextmanager
     def reading(config):
-        source = Source("porch", config)
+        source = Source("porch", config, Account())
         source.start()
         yield source
         source.stop()
@@ -35,7 +36,7 @@ def source(running):
 
 
 def next_picture(source):
-    return grey_of(wait_until(lambda: source.frames.take(1), "a frame")[0])
+    return wait_until(lambda: source.frames.take(1), "a frame")[0].grey()
 
 
 @pytest.mark.parametrize(("codec", "transport"), [("libx264", "udp"), ("libx265", "tcp")])
@@ -149,10 +150,12 @@ def decoded_numbers(path, codec, spoil):
     texture = np.random.default_rng(0).integers(0, 256, (96, 256, 3), np.uint8)
     record(path, [np.ascontiguousarray(texture[:, n : n + 128]) for n in range(40)], 10, 300, codec)
     with av.open(str(path)) as container:
-        decoder = Decoder(container.streams.video[0].codec_context)
+        decoder = Decoder(container, "it")
+        decoder.awaits_keyframe = True
         packets = [packet for packet in container.demux() if packet.size]
         numbers = {packet.pts: number for number, packet in enumerate(packets)}
-        return [numbers[f.pts] for packet in spoil(packets) for f in decoder.decode(packet, now=0)]
+        frames = [each for packet in spoil(packets) for each in decoder.decode(packet)]
+        return [numbers[each.frame.pts] for each in frames if each.is_sound]
 
 
 @pytest.mark.parametrize("codec", ["libx264", "libx265"])
@@ -164,7 +167,7 @@ def test_the_grey_frames_before_a_keyframe_are_left_out(tmp_path, codec):
 def test_frames_built_on_a_broken_one_are_left_out(tmp_path, codec):
     def cut_short(packets):
         broken = av.Packet(bytes(packets[5])[: packets[5].size // 2])
-        broken.pts = packets[5].pts
+        broken.pts, broken.stream = packets[5].pts, packets[5].stream
         return [*packets[:5], broken, *packets[7:]]
 
     numbers = decoded_numbers(tmp_path / "a.ts", codec, cut_short)

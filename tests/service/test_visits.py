@@ -4,13 +4,14 @@ import cv2
 import numpy as np
 import pytest
 
-from nvr_plugin.detectors.results import People
+from nvr_plugin.detectors.results import People, Person
 from nvr_plugin.service.outbox import Outbox
 from nvr_plugin.service.reporter import Reporter
 from nvr_plugin.service.settings import CameraConfig
 from nvr_plugin.service.topics import Topics
 from nvr_plugin.vision.boxes import Box
 from nvr_plugin.vision.lens import Fisheye, Perspective
+from nvr_plugin.vision.orientation import Orientation
 from nvr_plugin.visits import Moment
 
 RIGHT_HALF = "0.5,0,0.995,0,0.995,0.995,0.5,0.995"
@@ -22,17 +23,27 @@ class Scene:
 
     def __init__(self, zone=RIGHT_HALF, **settings):
         self.size, self.lens = (1000, 1000), Perspective(1000)
+        self.clock_step = 0
         self.now, self.messages, self.outbox = 0.0, [], Outbox()
         config = CameraConfig(source="a.mp4", zones={"Right": zone}, **settings)
         self.reporter = Reporter("Back door", config, Topics().camera("Back door"), self.outbox)
         self.reporter.starting()
 
-    def show(self, seconds, *rows):
+    def show(self, seconds, *rows, departed=()):
         for _ in range(round(seconds * 5)):
             self.now += 0.2
             picture = np.full((100, 100, 3), (round(self.now * 10) % 256, 0, 200), np.uint8)
-            people = People.of(rows, self.lens, self.size)
-            self.reporter.frame(people, self.size, Moment(self.now, self.now), picture.copy)
+            people = People.of(
+                [Person(row[0], self.lens.anchor(row[0]), *row[1:]) for row in rows],
+                self.size,
+                departed,
+            )
+            self.reporter.frame(
+                people,
+                Orientation(self.size),
+                Moment(self.now, self.now + self.clock_step),
+                picture.copy,
+            )
             self.messages += self.outbox.take()[0]
 
     def on(self, topic):
@@ -81,12 +92,39 @@ def test_an_hour_of_sitting_is_one_quiet_visit():
     assert scene.on("person") == [0, 1]
 
 
-def test_a_short_gap_and_a_new_track_are_the_same_visit():
+def test_a_short_gap_does_not_end_a_visit():
     scene = Scene()
     scene.show(1, at(300))
     scene.show(4)
-    scene.show(1, at(350, track=2))
+    scene.show(1, at(350))
     assert (scene.kinds, scene.on("person")) == (["new"], [0, 1])
+
+
+def test_someone_seen_to_leave_adds_nothing_to_the_next_count_or_visit():
+    scene = Scene()
+    scene.show(1, at(980))
+    scene.show(2, departed=[1])
+    assert scene.on("person") == [0, 1]
+    scene.show(4, at(970, track=2))
+    assert scene.on("person") == scene.on(ZONE) == [0, 1]
+    assert [kind for kind in scene.kinds if kind != "update"] == ["new", "new", "end"]
+
+
+def test_someone_lost_in_view_is_held_beside_the_others():
+    scene = Scene()
+    scene.show(1, at(300), at(700, track=2))
+    scene.show(4, at(300))
+    assert scene.on("person") == [0, 2]
+
+
+def test_a_clock_that_is_set_back_gives_no_negative_duration():
+    scene = Scene()
+    scene.show(1, at(300))
+    scene.clock_step = -3600
+    scene.show(1, at(300))
+    scene.show(6)
+    end = scene.events[-1]["after"]
+    assert end["end_time"] >= end["frame_time"] >= end["start_time"]
 
 
 def test_a_second_person_is_counted():

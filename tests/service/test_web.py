@@ -65,7 +65,7 @@ def test_the_tuning_picture_shows_foreground_regions_and_kept_and_refused_boxes(
     for index, frame in enumerate(sliding_block(25)):
         people = detector.detect(frame, index / 5)
     boxes = {"regions": np.array([[5, 5, 60, 40]]), "refused": np.array([[190, 20, 220, 70]])}
-    view = View(frame, (people, replace(detector.inspect(), **boxes)))
+    view = View(frame, (people, replace(detector.inspect(), **boxes)), None)
 
     def shows(picture, colour):
         return (np.abs(picture.astype(int) - colour).max(axis=2) < 40).any()

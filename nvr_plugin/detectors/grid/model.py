@@ -68,7 +68,9 @@ class GridModel(Model):
         boxes, table = self.candidates(scene, regions, hints)
         if not len(boxes):
             return NOTHING
-        return one_a_person(Detections(boxes, chances_of_all(table @ self.box_weights)))
+        return one_a_person(
+            Detections(boxes, chances_of_all(table @ self.box_weights)), box_array(hints)
+        )
 
     def candidates(
         self, scene: Scene, regions: Sequence[Region], hints: Sequence[Box]

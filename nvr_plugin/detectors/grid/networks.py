@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import cv2
@@ -36,8 +37,9 @@ class GridNetworks:
 
     def propose(self, scene: Scene, regions: Sequence[Region], least_logit: float) -> Detections:
         """What may be a person in the regions, best first."""
-        found = (each for region in regions for each in self._scan(scene, region, least_logit))
-        return Detections.of(found).nms(SAME_PROPOSAL_IOU)
+        found = [rows for region in regions if (rows := self._scan(scene, region, least_logit))]
+        proposals = Detections.of(chain.from_iterable(found))
+        return proposals.nms(SAME_PROPOSAL_IOU) if len(found) > 1 else proposals
 
     def refine(self, scene: Scene, boxes: Sequence[Box]) -> list[tuple[Box, float]]:
         """For each box, the judge's own and its logit."""

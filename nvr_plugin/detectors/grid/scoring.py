@@ -17,6 +17,7 @@ SMALL_PX = 48
 USUAL_FOREGROUND = 0.55  # as a root; a picture without a background is taken to have this
 
 _LEAST_SCORE = 0.03
+_HINT_ODDS = 3.0
 _HIDDEN_IOU, _HIDDEN_CHANCE = 0.65, 0.14
 
 
@@ -53,12 +54,17 @@ def likely_verdict(finder: np.ndarray) -> np.ndarray:
     return 1.5 + 2 * finder
 
 
-def one_a_person(scored: Detections) -> Detections:
-    """NMS that keeps, with a low score, a box that may be someone half hidden behind another."""
-    order = np.argsort(-scored.scores, kind="stable")
-    ranked = scored[order[scored.scores[order] > _LEAST_SCORE]]
-    if len(ranked) < 2:
-        return ranked
+def one_a_person(scored: Detections, hints: Boxes) -> Detections:
+    """NMS that keeps, with a low score, a box that may be someone half hidden behind another.
+
+    Of rival boxes, one that fits a hint is preferred, though its score stays what it is.
+    """
+    likely = scored[scored.scores > _LEAST_SCORE]
+    if len(likely) < 2:
+        return likely
+    fit = Overlaps(likely.boxes, hints).iou.max(axis=1, initial=0)
+    odds = np.log(likely.scores / (1.001 - likely.scores)) + _HINT_ODDS * fit
+    ranked = likely[np.argsort(-odds, kind="stable")]
     overlaps = Overlaps(ranked.boxes, ranked.boxes)
     ious = overlaps.iou
     people = unsuppressed((ious > SAME_PERSON_IOU) | (overlaps.of_smaller > PART_SHARE))

@@ -9,7 +9,7 @@ import logging
 import signal
 import sys
 from collections.abc import Callable
-from functools import partial
+from functools import partial, wraps
 from importlib import import_module
 from operator import attrgetter
 from types import ModuleType, SimpleNamespace
@@ -102,6 +102,7 @@ def hook_frame_loop(feed: CameraFeed) -> None:
     loop = frame_loop_module()
     stock_update = loop.NorfairTracker.match_and_update
 
+    @wraps(stock_update)
     def match_and_update(
         tracker: Any, frame_name: str, frame_time: float, detections: list[Detection]
     ) -> None:
@@ -111,7 +112,7 @@ def hook_frame_loop(feed: CameraFeed) -> None:
         stock_update(tracker, frame_name, frame_time, detections)
 
     def only_for_crops(stock: Callable[..., list[Any]]) -> Callable[..., list[Any]]:
-        return lambda *args, **kwargs: stock(*args, **kwargs) if feed.needs_crops else []
+        return wraps(stock)(lambda *args, **kw: stock(*args, **kw) if feed.needs_crops else [])
 
     loop.NorfairTracker.match_and_update = match_and_update
     for name in ("detect", "get_cluster_candidates"):

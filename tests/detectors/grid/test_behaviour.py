@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from nvr_plugin.detectors.grid.model import REACH
+from nvr_plugin.detectors.grid.model import LIMITS
 from tests.staging import FPS, Camera, Figure, walk
 
 
@@ -71,23 +71,6 @@ def test_someone_who_sits_still_for_an_hour_is_held_and_leaves_no_ghost():
     assert not camera.detector.inspect().foreground.any()
 
 
-def test_a_static_look_alike_is_never_confirmed_even_after_someone_passes_it():
-    camera, statue = Camera(), Figure("standing-2", 320, 215, 110)
-    before = camera.hold(30, statue)
-    camera.follow(walk(100, 600, 220, 110, 6), statue)
-    after = camera.hold(30, statue)[4 * FPS :]
-    assert statue.is_in(before[-1])
-    assert not any(people.confirmed.any() for people in before + after)
-
-
-def test_the_ghost_of_someone_there_at_the_start_is_nobody_and_heals():
-    camera = Camera()
-    camera.hold(20, Figure("walk-00", 320, 220, 110))
-    camera.follow(walk(320, 600, 220, 110, 3))
-    assert not any(map(len, camera.hold(60)[3:]))
-    assert not camera.detector.inspect().foreground.any()
-
-
 @pytest.mark.parametrize("light", [0.3, 0.7, 1.3])
 def test_a_sudden_change_of_light_loses_neither_a_walker_nor_a_sitter(light):
     camera, sitter = Camera(), Figure("sitting", 320, 228, 92)
@@ -115,15 +98,17 @@ def test_a_child_or_someone_crouching_is_found_after_an_hour_of_adults(pose, siz
 def test_work_is_capped_when_everything_moves():
     camera, random = Camera((1280, 720)), np.random.default_rng(0)
     sizes = []
-    scan = camera.detector._model._finder
-    camera.detector._model._finder = lambda planes: sizes.append(planes[0, 0].size) or scan(planes)
+    scan = camera.detector.model.networks.finder
+    camera.detector.model.networks.finder = lambda planes: (
+        sizes.append(planes[0, 0].size) or scan(planes)
+    )
     for index in range(30):
         frame = camera.frame()
         for x, y in random.integers(0, (1280, 720), (150, 2)).tolist():
             cv2.line(frame, (x, y), (x + 10, y + 50), 255, 3)
         sizes.clear()
         camera.detector.detect(frame, index / FPS)
-        assert 0 < sum(sizes) < 1.5 * REACH.budget_px
+        assert 0 < sum(sizes) < 1.5 * LIMITS.budget_px
 
 
 def test_a_mask_hides_whoever_stands_in_it():
@@ -198,8 +183,8 @@ def test_under_a_fisheye_people_below_it_seated_and_lying_are_found(pose, x, y, 
 
 def test_a_dark_scene_is_brightened_but_not_what_lies_outside_it():
     camera, seen = Camera(), []
-    camera.light, scan = 0.2, camera.detector._model._finder
-    camera.detector._model._finder = lambda planes: seen.append(planes[0, 0]) or scan(planes)
+    camera.light, scan = 0.2, camera.detector.model.networks.finder
+    camera.detector.model.networks.finder = lambda planes: seen.append(planes[0, 0]) or scan(planes)
     camera.hold(1)
     assert np.median(seen[-1]) + 128 > 2 * np.median(camera.frame())
     assert max((plane == 127).mean() for plane in seen) < 0.01

@@ -1,5 +1,6 @@
 """The little of Frigate that the plugin touches. test_real_app.py uses the real one."""
 
+from multiprocessing import Process
 from types import SimpleNamespace
 
 from pydantic import BaseModel, ConfigDict
@@ -23,9 +24,12 @@ class FrigateConfig:
     def __init__(self, entry_class, entry, labels_by_camera, other_detectors):
         self.objects = SimpleNamespace(track=["person"])
         self.cameras = {name: _camera(name, labels) for name, labels in labels_by_camera.items()}
-        kinds = [*other_detectors, entry["type"]]
-        self.detectors = {kind: SimpleNamespace(type=kind) for kind in kinds}
-        self.entry = entry_class.model_validate(entry)
+        kinds = [*other_detectors, *([entry["type"]] if entry else [])]
+        self.detectors = {kind: SimpleNamespace(type=kind, model_path=f"/{kind}") for kind in kinds}
+        for key, detector in self.detectors.items():
+            if key == "nvr_plugin":
+                detector = self.entry = entry_class.model_validate(entry)
+            self.detectors[key], self.labels_from = detector, detector.model_path
 
 
 def _camera(name, labels):
@@ -69,12 +73,13 @@ class NorfairTracker:
         self.received.append(detections)
 
 
-class CameraTracker:
+class CameraTracker(Process):
     def __init__(self, config, frames):
+        super().__init__(name=config.name)
         self.config, self.frames, self.crops = config, frames, 0
 
-    def before_start(self):
-        pass
+    def __getstate__(self):
+        return {key: value for key, value in vars(self).items() if not key.startswith("_")}
 
     def run(self):
         camera = self.config

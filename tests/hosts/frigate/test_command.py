@@ -1,6 +1,6 @@
-import yaml
+import pytest
 
-from benchmarks.frigate.sandbox import PLUGIN_ENTRY, volumes_in
+from benchmarks.frigate.sandbox import volumes_in
 from nvr_plugin.config import read_config
 from nvr_plugin.hosts.frigate.settings import PluginSettings
 
@@ -14,8 +14,7 @@ def test_it_writes_the_files_that_its_lines_mount(cli, tmp_path):
     assert package_target == "/opt/frigate/nvr_plugin"
     assert "class NvrPluginApi" in plugin.read_text()
     assert plugin_target.startswith("/opt/frigate/frigate/detectors/plugins/")
-    lines = next(part for part in output.split("\n\n") if part.startswith("detectors:"))
-    assert yaml.safe_load(lines) == {"detectors": PLUGIN_ENTRY}
+    assert "Leave Frigate's config.yml as it is" in output
     assert list(read_config(folder / "nvr-plugin.yml", PluginSettings).cameras) == ["porch", "007"]
 
 
@@ -36,6 +35,17 @@ def test_a_folder_that_is_not_ours_is_left_alone(cli, tmp_path):
     notes.touch()
     assert "was not written by this command" in cli("frigate", tmp_path, "--camera", "a").stderr
     assert notes.exists()
+
+
+@pytest.mark.parametrize("name", ["config.yml", "config.yaml"])
+def test_a_misspelt_camera_is_refused_before_anything_is_written(cli, tmp_path, name):
+    (tmp_path / name).write_text("cameras:\n  porch:\n    ffmpeg: {inputs: []}\n")
+    assert "did you mean 'porch'?" in cli("frigate", tmp_path, "--camera", "prch").stderr
+    assert cli("frigate", tmp_path, "--camera", "porch").exit_code == 0
+    settings = tmp_path / "nvr-plugin.yml"
+    assert "settings are valid" in cli("check", settings).stdout
+    settings.write_text("cameras:\n  prch:\n")
+    assert "did you mean 'porch'?" in cli("check", settings).stderr
 
 
 def test_it_needs_a_camera(cli, tmp_path):

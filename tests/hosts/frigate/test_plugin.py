@@ -1,8 +1,10 @@
+import json
 import logging
 import pickle
 import subprocess
 import sys
 from importlib.util import module_from_spec, spec_from_file_location
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -12,9 +14,11 @@ import pytest
 
 from benchmarks.frigate.sandbox import EXAMPLES, PLUGIN_ENTRY
 from nvr_plugin.config import read_config
-from nvr_plugin.detectors.motion import MotionDetector
+from nvr_plugin.detectors.pipeline import Pipeline
 from nvr_plugin.detectors.profile import read_profile
+from nvr_plugin.hosts.frigate import startup
 from nvr_plugin.hosts.frigate.installing import Installation
+from nvr_plugin.hosts.frigate.luma import FrameReader
 from nvr_plugin.hosts.frigate.settings import PluginSettings
 from tests.hosts.pictures import assert_finds_the_person, person_picture
 from tests.videos import block_box, sliding_block
@@ -41,17 +45,28 @@ class Host:
         self.frigate, self.installation = frigate, installation
         self.plugin = load("plugin", installation.plugin)
 
-    def configure(self, settings="cameras: {porch: {detector: motion}}", others=("cpu",), **labels):
+    def configure(
+        self,
+        settings="cameras: {porch: {detector: motion}}",
+        others=("cpu",),
+        has_entry=None,
+        **labels,
+    ):
         self.installation.settings.write_text(settings)
         entry = PLUGIN_ENTRY["nvr_plugin"] | {"settings": str(self.installation.settings)}
+        if not (has_entry or not others):
+            entry, self.plugin._settings_path = None, str(self.installation.settings)
         labels = {"porch": ["person"]} | labels
+        cameras = {"cameras": {name: {"ffmpeg": {}} for name in labels}}
+        (self.installation.config_folder / "config.yml").write_text(json.dumps(cameras))
+        startup._read_settings.cache_clear()
         self.config = self.frigate.FrigateConfig(self.plugin.NvrPluginConfig, entry, labels, others)
         return self.config.cameras["porch"]
 
     def play(self, name="porch"):
         """The camera's process after its last frame. It is pickled, as for a fork server."""
         process = self.frigate.CameraTracker(self.config.cameras[name], FRAMES)
-        process.before_start()
+        process.start()
         process = pickle.loads(pickle.dumps(process))
         process.run()
         return process
@@ -66,6 +81,8 @@ def host(monkeypatch, tmp_path):
     frigate = load("frigate.video", Path(__file__).with_name("standin.py"))
     for name in ("frigate", *(f"frigate.{name}" for name in MODULES)):
         monkeypatch.setitem(sys.modules, name, frigate)
+    monkeypatch.setattr(BaseProcess, "start", lambda process: None)  # `play` runs it here
+    monkeypatch.setenv("CONFIG_FILE", str(tmp_path / "config.yml"))
     installation = Installation(tmp_path)
     installation.write_code()
     return Host(frigate, installation)
@@ -135,12 +152,12 @@ def test_what_was_learned_survives_a_restart(host):
 
 
 def test_after_a_fault_the_camera_goes_on_through_crops(host, monkeypatch, caplog):
-    stock_detect = MotionDetector.detect
+    stock_detect = Pipeline.detect
 
-    def fails_late(detector, frame, timestamp):
-        return stock_detect(detector, frame if timestamp < 1e9 + 5 else None, timestamp)
+    def fails_late(detector, frame, timestamp, **options):
+        return stock_detect(detector, frame if timestamp < 1e9 + 5 else None, timestamp, **options)
 
-    monkeypatch.setattr(MotionDetector, "detect", fails_late)
+    monkeypatch.setattr(Pipeline, "detect", fails_late)
     host.configure()
     assert host.play().tracker.received[26:] == [[host.frigate.STOCK_PERSON]] * 14
     (line,) = errors(caplog)
@@ -166,7 +183,11 @@ def test_bad_settings_cost_one_line_and_no_camera(host, caplog, settings, words)
 @pytest.mark.parametrize(
     ("name", "value", "words"),
     [
-        ("VERSION", "0.19.0-abc", "this is Frigate 0.19.0-abc"),
+        (
+            "get_cluster_candidates",
+            lambda shape, size, boxes: [[0]],
+            "`get_cluster_candidates` has",
+        ),
         ("is_object_filtered", lambda obj, camera: False, "`is_object_filtered` has changed"),
     ],
 )
@@ -178,6 +199,59 @@ def test_an_unknown_frigate_is_not_hooked(host, caplog, name, value, words):
     assert words in line
 
 
+def test_an_untried_version_whose_hooks_fit_works_with_a_warning(host, caplog):
+    host.frigate.VERSION = "0.19.0-abc"
+    host.configure()
+    assert host.play().crops == 1
+    assert "not tried with Frigate 0.19.0-abc" in caplog.text and not errors(caplog)
+
+
+def test_a_camera_with_other_fields_is_not_hooked(host, caplog):
+    del host.configure().onvif
+    host.assert_stock(host.play())
+    assert "no `onvif.autotracking.enabled_in_config`" in errors(caplog)[0]
+
+
+def test_an_entry_beside_another_detector_costs_no_label_and_is_withdrawn(host, caplog):
+    host.configure(others=("edgetpu",), has_entry=True)
+    assert (list(host.config.detectors), host.config.labels_from) == (["edgetpu"], "/edgetpu")
+    assert type(pickle.loads(pickle.dumps(host.config.detectors))) is dict
+    assert f"remove it from `detectors`, after moving {host.installation.settings}" in caplog.text
+    assert host.play().crops == 1
+
+
+@pytest.mark.parametrize(
+    ("devices", "is_refused"), [(["nvr_plugin"], True), (["nvr_plugin", "cpu"], False)]
+)
+def test_the_models_of_frigate_0_19_are_understood(host, devices, is_refused):
+    host.configure(drive=["person", "car"])
+
+    class FrigateConfig(SimpleNamespace):
+        def parse_device(self):
+            entry_class = host.plugin.NvrPluginConfig
+            return entry_class(type="nvr_plugin", **{entry_class.device_spec_field: "/a.yml"})
+
+    models = [SimpleNamespace(devices=[device]) for device in devices]
+    config = FrigateConfig(models=models, cameras=host.config.cameras)
+    if is_refused:
+        with pytest.raises(ValueError, match="drive tracks car"):
+            config.parse_device()
+    else:
+        assert config.parse_device().settings == "/a.yml"
+
+
+@pytest.mark.parametrize("is_full_range", [False, True])
+def test_either_range_of_luma_gives_the_same_grey(is_full_range):
+    grey = np.tile(np.linspace(0, 255, 240).astype(np.uint8), (180, 1))
+    i420 = cv2.cvtColor(cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR), cv2.COLOR_BGR2YUV_I420)
+    if is_full_range:
+        i420[:180] = grey
+    reader = FrameReader()
+    for _ in range(5):
+        assert np.abs(reader.grey(i420).astype(int) - grey).max() <= 2
+        assert np.abs(reader.bgr(i420).astype(int) - grey[..., None]).max() <= 2
+
+
 def test_a_camera_that_turns_keeps_its_stock_detector(host, caplog):
     host.configure().onvif.autotracking.enabled_in_config = True
     host.assert_stock(host.play())
@@ -185,7 +259,7 @@ def test_a_camera_that_turns_keeps_its_stock_detector(host, caplog):
 
 
 def test_as_the_only_detector_it_refuses_to_lose_labels(host):
-    with pytest.raises(ValueError, match=r"drive tracks car, dog\. To keep those, keep your"):
+    with pytest.raises(ValueError, match=r"drive tracks car, dog\. To keep those, put your"):
         host.configure(others=(), drive=["person", "car", "dog"])
 
 

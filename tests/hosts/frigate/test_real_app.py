@@ -1,3 +1,4 @@
+import json
 import os
 
 import pytest
@@ -44,7 +45,7 @@ def test_stock_chosen_and_mixed_cameras_side_by_side(frigate, campus, footage, y
             "mixed": (campus, ["person", "car"]),
             "broken": (campus, ["person"]),
         },
-        detectors={"onnx": {"type": "onnx", "device": "CPU"}, **PLUGIN_ENTRY},
+        detectors={"onnx": {"type": "onnx", "device": "CPU"}},
         model={
             "path": yolox,
             "model_type": "yolox",
@@ -99,16 +100,40 @@ def test_as_the_only_detector_it_refuses_to_lose_other_labels(frigate, campus):
     frigate.configure({"porch": (campus, ["person", "dog"])}, detectors=PLUGIN_ENTRY)
     output = frigate.run_python("-m", "frigate", "--validate-config").stdout
     assert "Your config file is not valid" in output
-    assert "porch tracks dog. To keep those, keep your other detector" in output
+    assert "porch tracks dog. To keep those, put your other detector" in output
 
 
-def test_on_an_unknown_version_cameras_detect_through_crops(frigate, campus):
+def test_an_untried_version_is_hooked_with_a_warning(frigate, campus):
     (frigate.folder / "app" / "frigate" / "version.py").write_text('VERSION = "0.99.0-abc"')
     frigate.configure({"porch": (campus, ["person"])}, detectors=PLUGIN_ENTRY)
     with frigate.running():
         frigate.wait_for(("porch", "person"))
-    assert frigate.log.count("detects through crops: this is Frigate 0.99.0-abc") == 1
-    assert "people come from" not in frigate.log
+    assert frigate.log.count("was not tried with Frigate 0.99.0-abc") == 1
+    assert "porch: people come from" in frigate.log
+
+
+LABELS = """
+from frigate.config import FrigateConfig
+config = FrigateConfig.load()
+print("RESULT", list(config.detectors), sorted(config.cameras["porch"].objects.track))
+"""
+
+
+@pytest.mark.parametrize("name", ["a_first", "z_last"])
+def test_an_old_entry_costs_a_frigate_plus_user_no_label(frigate, campus, name):
+    cache, labels = frigate.config / "model_cache", ["face", "package", "person"]
+    cache.mkdir()
+    (cache / "abc").touch()
+    described = {"width": 320, "height": 320, "inputShape": "nhwc", "pixelFormat": "rgb"}
+    described |= {"type": "ssd", "supportedDetectors": ["cpu"], "inputDataType": "int"}
+    (cache / "abc.json").write_text(json.dumps(described | {"labelMap": dict(enumerate(labels))}))
+    detectors = {"cpu": {"type": "cpu"}, name: PLUGIN_ENTRY["nvr_plugin"]}
+    frigate.configure(
+        {"porch": (campus, labels)}, detectors=detectors, model={"path": "plus://abc"}
+    )
+    output = frigate.run_python("-c", LABELS).stdout
+    assert f"RESULT ['cpu'] {labels}" in output
+    assert "remove it from `detectors`" in output
 
 
 SAME_MATCHES = """

@@ -33,7 +33,7 @@ def scene(picture, index):
 
 
 def labelled(folder, videos, empty=()):
-    recordings = open_recordings(videos, empty)
+    recordings = open_recordings(videos, empty, DetectorSettings())
     watched = watch(recordings, DetectorSettings(min_score=0.05), 40)
     return recordings, Labeller(
         watched, red_teacher(), Folder(folder / "out", {}).answers

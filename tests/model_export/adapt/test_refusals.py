@@ -8,6 +8,7 @@ from model_export.adapt import job, recordings
 from model_export.adapt.recordings import open_recordings
 from model_export.adapt.steadiness import check_start
 from nvr_plugin.detectors.grid.files import SHIPPED
+from nvr_plugin.detectors.settings import DetectorSettings
 from nvr_plugin.errors import InputError
 from tests.model_export.adapt.staged import BLUE, film, paste, walk, yard
 from tests.videos import encode
@@ -47,7 +48,7 @@ def test_a_file_that_breaks_off_counts_for_what_it_holds(refusal, walking, tmp_p
 def test_a_raw_stream_is_measured_by_reading_it(tmp_path):
     raw = encode(tmp_path / "camera.h264", [yard(64, 48)] * 50, fps=25)
     with pytest.raises(InputError, match="lasts 2 s"):
-        open_recordings([raw], [])
+        open_recordings([raw], [], DetectorSettings())
 
 
 def test_too_much_footage(refusal, walking, monkeypatch):

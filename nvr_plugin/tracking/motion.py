@@ -1,0 +1,58 @@
+"""A Kalman filter for one box: a steady pace for its centre, and a steady size."""
+
+import math
+from dataclasses import dataclass
+
+from nvr_plugin.vision.boxes import Box
+
+# In the person's own size. Raising an error trades a quick response for a steady box.
+_PLACE_ERROR, _SIZE_ERROR = 0.03, 0.06  # of a clear detection
+_MISFIT_ERROR = 0.5  # added for each unit by which the logarithm of its height is unexpected
+_FIRST_SPEED, _ACCELERATION = 0.8, 0.28  # a second
+_GROWTH = 0.25  # a second
+_COAST_SECONDS = 1.2
+
+
+@dataclass(slots=True)
+class Motion:
+    """Both axes share one covariance."""
+
+    box: Box
+    velocity: tuple[float, float] = (0.0, 0.0)  # pixels a second
+    _place: float = _PLACE_ERROR**2
+    _cross: float = 0.0
+    _speed: float = _FIRST_SPEED**2
+    _size: float = _SIZE_ERROR**2
+
+    def after(self, seconds: float) -> Box:
+        x, y, width, height, angle = self.box
+        seconds, (right, down) = min(seconds, _COAST_SECONDS), self.velocity
+        return Box(x + right * seconds, y + down * seconds, width, height, angle)
+
+    def correct(self, seen: Box, score: float, seconds: float) -> None:
+        """Take a detection, `seconds` after the last. Half of someone, or two in one, counts less."""
+        x, y, width, height, _ = self.after(seconds)
+        push = _ACCELERATION**2 * seconds
+        place = self._place + seconds * (2 * self._cross + seconds * (self._speed + push / 3))
+        cross, speed = self._cross + seconds * (self._speed + push / 2), self._speed + push
+        doubt = 1 / max(score, 0.1)
+        misfit = _MISFIT_ERROR * abs(math.log(seen.height / height))
+        variance = place + (_PLACE_ERROR * doubt) ** 2
+        gain, speed_gain = place / variance, cross / (variance + misfit**2)
+        right, down = seen.x - x, seen.y - y
+        self.velocity = self.velocity[0] + speed_gain * right, self.velocity[1] + speed_gain * down
+        self._place, self._cross = (1 - gain) * place, (1 - gain) * cross
+        self._speed = speed - speed_gain * cross
+        size = self._size + _GROWTH**2 * seconds
+        size_gain = size / (size + (_SIZE_ERROR * doubt) ** 2)
+        self._size = (1 - size_gain) * size
+        self.box = Box(
+            x + gain * right,
+            y + gain * down,
+            width + size_gain * (seen.width - width),
+            height + size_gain * (seen.height - height),
+            seen.angle,
+        )
+
+    def stop(self) -> None:
+        self.velocity = 0.0, 0.0
