@@ -19,6 +19,7 @@ from nvr_plugin.errors import InputError
 from nvr_plugin.evaluation.clips import Clip, FrameLabels
 from nvr_plugin.evaluation.matching import MIN_IGNORED_SHARE, MIN_IOU, overlaps_of
 from nvr_plugin.files import write_atomically
+from nvr_plugin.tracking.appearance import Appearance
 from nvr_plugin.tracking.track import Track
 from nvr_plugin.tracking.tracker import Tracker
 from nvr_plugin.tracking.weights import TrackEvidence, TrackWeights
@@ -53,7 +54,7 @@ class _NotingModel(GridModel):
         return boxes, table
 
 
-class _NotingTracker(Tracker):
+class _NotingAppearance(Appearance):
     rows: dict[Track, TrackEvidence]
 
     def evidence(self, track: Track, odds: float) -> TrackEvidence:
@@ -83,20 +84,20 @@ def _watch(
     tables: dict[str, list[np.ndarray]] = defaultdict(list)
     verifier = Verifier(settings.backend, settings.lens)
     for clip in tqdm(clips, "watching", unit="clip", disable=None):
-        model, tracker = _NotingModel(settings), _NotingTracker(calibration.tracks)
+        model, appearance = _NotingModel(settings), _NotingAppearance(calibration.tracks)
         model.box_weights = np.array(calibration.boxes)
         pipeline, labels = Pipeline(settings, model), clip.read_labels()
-        pipeline.tracker = tracker
+        pipeline.tracker = Tracker(appearance)
         found: dict[str, list[list[float]]] = defaultdict(list)
         for number, seconds, picture in clip.frames():
-            model.rows, tracker.rows = [], {}
+            model.rows, appearance.rows = [], {}
             pipeline.detect(picture, seconds)
             if known := labels.get(number):
-                tracks: _Rows = [(track.box, row) for track, row in tracker.rows.items()]
+                tracks: _Rows = [(track.box, row) for track, row in appearance.rows.items()]
                 # Few false tracks ever reach the verifier, so here it is asked about them all.
                 people: _Rows = [
                     (track.box, TrackEvidence(*row[:3], verifier.person_odds(picture, track.box)))
-                    for track, row in tracker.rows.items()
+                    for track, row in appearance.rows.items()
                     if track.hits > 1
                 ]
                 found["boxes"] += _marked(model.rows, known, must_fit=True)

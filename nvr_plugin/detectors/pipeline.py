@@ -16,6 +16,7 @@ from nvr_plugin.detectors.settings import DetectorSettings
 from nvr_plugin.detectors.verifier import Verifier
 from nvr_plugin.detectors.viewing import View, orientation_of
 from nvr_plugin.errors import InputError
+from nvr_plugin.tracking.appearance import Appearance
 from nvr_plugin.tracking.track import State, Track
 from nvr_plugin.tracking.tracker import Tracker
 from nvr_plugin.vision.boxes import Box, corner_array
@@ -52,7 +53,7 @@ class Pipeline:
 
     def reset(self) -> None:
         """Forget the background, the tracks and the scale map."""
-        self._clock, self.tracker = Clock(), Tracker(self.model.track_weights)
+        self._clock, self.tracker = Clock(), Tracker(Appearance(self.model.track_weights))
         self._scanner = Scanner(self.model.limits, ScaleMap())
         self._view: View | None = None
         self._size: Size | None = None  # of the upright picture, in which all boxes inside are

@@ -36,8 +36,8 @@ class FrameSenses:
     def foreground_share(self, box: Box) -> float:
         return self._background.foreground_share(box)
 
-    def own_movement(self, box: Box, others: Sequence[Box]) -> float:
-        return self._movement.own_share(box, others)
+    def own_movement(self, trail: Sequence[Box], others: Sequence[Box]) -> tuple[float, float]:
+        return self._movement.shares(trail, others)
 
     def view_has_moved(self, box: Box) -> bool:
         zoom = self._scene.size[0] / self._background.small.shape[1]

@@ -14,7 +14,7 @@ from nvr_plugin.vision.detections import PERSON_SCORE, Detections, Overlaps, box
 
 _LEAST_IOU = 0.3
 _CLOTHES_WEIGHT, _USUAL_MISMATCH, _LEAST_LIKENESS = 4.0, 0.25, 0.5
-_NEAR, _SC = 0.4, 0.2
+_NEARNESS_WORTH, _LEAST_SCORE_WORTH = 0.4, 0.2
 _SUCCESSION_SECONDS = 2.0
 _LIKE_SIZE = 1.5
 _JITTER, _PACE = 0.3, 1.4  # in a person's sizes, and sizes a second
@@ -70,7 +70,11 @@ def _options(
         may_jump = track.changed_at >= track.seen_at and track.state is not State.LOST
         is_near = score >= PERSON_SCORE and may_jump and are_like_in_size(box, track.box)
         if iou > _LEAST_IOU or is_near:
-            worth = (iou + _NEAR * max(near, 0)) * (_SC + score) * _PRIORITY[track.state]
+            worth = (
+                (iou + _NEARNESS_WORTH * max(near, 0))
+                * (_LEAST_SCORE_WORTH + score)
+                * _PRIORITY[track.state]
+            )
             options.append((worth, row, column))
     return options
 

@@ -10,6 +10,7 @@ _PLACE_ERROR, _SIZE_ERROR = 0.03, 0.06  # of a clear detection
 _MISFIT_ERROR = 0.5  # added for each unit by which the logarithm of its height is unexpected
 _FIRST_SPEED, _ACCELERATION = 0.8, 0.28  # a second
 _GROWTH = 0.25  # a second
+_SURPRISE_WEIGHT, _LEAST_TRUST = 0.5, 0.3
 _COAST_SECONDS = 1.2
 
 
@@ -35,15 +36,17 @@ class Motion:
         push = _ACCELERATION**2 * seconds
         place = self._place + seconds * (2 * self._cross + seconds * (self._speed + push / 3))
         cross, speed = self._cross + seconds * (self._speed + push / 2), self._speed + push
-        doubt = 1 / max(score, 0.1)
+        right, down = seen.x - x, seen.y - y
+        surprise = _SURPRISE_WEIGHT * (right**2 + down**2) / max(width, height) ** 2
+        place += surprise  # someone who falls or turns is not where a steady pace would put them
+        doubt = 1 / max(score, _LEAST_TRUST)
         misfit = _MISFIT_ERROR * abs(math.log(seen.height / height))
         variance = place + (_PLACE_ERROR * doubt) ** 2
         gain, speed_gain = place / variance, cross / (variance + misfit**2)
-        right, down = seen.x - x, seen.y - y
         self.velocity = self.velocity[0] + speed_gain * right, self.velocity[1] + speed_gain * down
         self._place, self._cross = (1 - gain) * place, (1 - gain) * cross
         self._speed = speed - speed_gain * cross
-        size = self._size + _GROWTH**2 * seconds
+        size = self._size + _GROWTH**2 * seconds + surprise
         size_gain = size / (size + (_SIZE_ERROR * doubt) ** 2)
         self._size = (1 - size_gain) * size
         self.box = Box(

@@ -24,8 +24,8 @@ class Senses(Protocol):
 
     def foreground_share(self, box: Box) -> float: ...
 
-    def own_movement(self, box: Box, others: Sequence[Box]) -> float:
-        """The share of the box that has moved by itself."""
+    def own_movement(self, trail: Sequence[Box], others: Sequence[Box]) -> tuple[float, float]:
+        """The shares of the trail's last box and of its surroundings that have moved."""
 
     def view_has_moved(self, box: Box) -> bool:
         """Whether the camera's movement has carried the box notably."""

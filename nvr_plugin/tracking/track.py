@@ -1,7 +1,8 @@
 """One track: its state, where it is going, and the three kinds of evidence about it."""
 
 import math
-from dataclasses import dataclass
+from collections import deque
+from dataclasses import dataclass, field
 from enum import Enum, auto
 
 import numpy as np
@@ -13,6 +14,7 @@ from nvr_plugin.vision.detections import Detection
 Look = np.ndarray  # a small picture of someone that is the same in any light
 
 _VERDICTS_KEPT = 3
+_TRAIL_SECONDS = 0.35
 _NO_TIME_SECONDS = 0.01
 
 
@@ -37,6 +39,7 @@ class Track:
     state: State = State.TENTATIVE
     score: float = 0.0  # as reported
     clear_score: float = 0.0  # when last seen clearly
+    earlier: deque[tuple[float, Box]] = field(default_factory=lambda: deque(maxlen=8))
     hits: int = 0
     misses: int = 0  # scans since the last hit
     scanned_at: float = -math.inf
@@ -50,12 +53,13 @@ class Track:
 
     # Life
     life: float = 0.0  # rises with movement of its own, and sinks below zero without
+    support: float = 0.0  # how far it has looked like a person while alive, summed over frames
 
     # Memory
     look: Look | None = None
     clothes: Look | None = None
     learned_box: Box | None = None  # where it stood when the background was learned with it in
-    parted_at: float = -math.inf  # when another person last came out of its box
+    parted_at: float = -math.inf  # when it and another track last came out of one box
 
     @property
     def box(self) -> Box:
@@ -82,8 +86,13 @@ class Track:
     def expected(self, now: float) -> Box:
         return self.motion.after(now - self.seen_at)
 
+    def trail(self, now: float) -> list[Box]:
+        """The boxes that it has just left, and then its own. Movement in them is its doing."""
+        return [box for left_at, box in self.earlier if now - left_at < _TRAIL_SECONDS] + [self.box]
+
     def move_to(self, detection: Detection, now: float) -> None:
         if self.hits:
+            self.earlier.append((now, self.box))
             # Scans of the same pixels differ only by noise, so the filter averages them.
             seconds = now - self.seen_at if self.changed_at > self.seen_at else _NO_TIME_SECONDS
             self.motion.correct(*detection, seconds)

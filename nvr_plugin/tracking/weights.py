@@ -1,5 +1,7 @@
 """How much each kind of evidence about a track counts. `model-export fit` finds the numbers."""
 
+from collections.abc import Sequence
+from operator import mul
 from typing import NamedTuple
 
 
@@ -13,10 +15,10 @@ class TrackEvidence(NamedTuple):
     counted: float = 0.0  # is a confirmed person
     lifeless: float = 0.0  # has shown no life
 
-    def weigh(self, evidence: "TrackEvidence") -> float:
-        return sum(map(float.__mul__, self, evidence))
+    def weigh(self, evidence: Sequence[float]) -> float:
+        return sum(map(mul, self, evidence))
 
 
 class TrackWeights(NamedTuple):
     box: TrackEvidence = TrackEvidence()  # give the reported chance that a box fits a person
-    person: TrackEvidence = TrackEvidence(detection=0.5, history=0.5)  # that it is on one at all
+    person: TrackEvidence = TrackEvidence(1.0, 0.5, 0.5)  # that it is on one at all

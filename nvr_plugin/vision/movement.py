@@ -27,14 +27,15 @@ class RecentFrames:
     """The last few small frames of one camera."""
 
     def __init__(self) -> None:
-        self._frames: deque[tuple[float, Picture]] = deque(maxlen=16)
+        self._frames: deque[tuple[float, Picture]] = deque()
 
     def add(self, small: Picture, now: float) -> Picture:
         """Returns the frame of a moment ago."""
         frames = self._frames
         while len(frames) > 1 and now - frames[1][0] >= _SPAN_SECONDS:
             frames.popleft()
-        frames.append((now, small))
+        if not frames or now - frames[-1][0] >= _SPAN_SECONDS / 4:
+            frames.append((now, small))
         return frames[0][1]
 
 
@@ -83,12 +84,12 @@ class Movement:
             change = cv2.subtract(change, edges // 2)
         return cv2.compare(change, self._background.noise, cv2.CMP_GT)
 
-    def own_share(self, box: Box, others: Sequence[Box]) -> float:
-        """How much more of someone's upper body has moved than of their surroundings.
+    def shares(self, trail: Sequence[Box], others: Sequence[Box]) -> tuple[float, float]:
+        """How much of someone's upper body has moved, and how much of their surroundings.
 
-        What moves inside the `others` is theirs.
+        `trail` ends with their box. What moves inside the `others` is those people's.
         """
-        place, moved = self._background.place, self._moved
+        place, moved, box = self._background.place, self._moved, trail[-1]
         own = np.full_like(moved, 255)
         for other in others:
             own[place(other.grown(0.05 * other.size))] = 0
@@ -98,10 +99,11 @@ class Movement:
             body = box._replace(x=x, y=y, height=_UPPER_BODY * box.height)
         inside, around = place(body), place(box.grown((0.1 + _SURROUND) * box.size))
         if np.count_nonzero(own[inside]) <= _LEAST_VISIBLE * own[inside].size:
-            return 0.0
+            return 0.0, 0.0
         share = cv2.mean(moved[inside], own[inside])[0]
-        own[place(box.grown(0.1 * box.size))] = 0
-        return (share - cv2.mean(moved[around], own[around])[0]) / 255
+        for was in trail:
+            own[place(was.grown(0.1 * box.size))] = 0
+        return share / 255, cv2.mean(moved[around], own[around])[0] / 255
 
 
 def _shifted(picture: Picture, right: float, down: float) -> Picture:

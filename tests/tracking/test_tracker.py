@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from nvr_plugin.tracking.appearance import Appearance
 from nvr_plugin.tracking.track import State
 from nvr_plugin.tracking.tracker import Tracker
 from nvr_plugin.tracking.weights import TrackEvidence, TrackWeights
@@ -19,7 +20,7 @@ class Room:
     has_verifier = True
 
     def __init__(self):
-        self.tracker, self.now, self.asked = Tracker(WEIGHTS), 0.0, 0
+        self.tracker, self.now, self.asked = Tracker(Appearance(WEIGHTS)), 0.0, 0
         self.moves, self.is_lively, self.verdict, self.filled, self.likeness = True, True, 4, 0.5, 0
 
     def step(self, *seen, seconds=0.2):
@@ -41,8 +42,8 @@ class Room:
     def foreground_share(self, box):
         return self.filled
 
-    def own_movement(self, box, others):
-        return 0.2 * self.is_lively
+    def own_movement(self, trail, others):
+        return 0.2 * self.is_lively, 0
 
     def view_has_moved(self, box):
         return False

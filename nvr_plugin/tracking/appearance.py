@@ -1,0 +1,59 @@
+"""Appearance: what the detections and the verifier say of a track."""
+
+import math
+
+from nvr_plugin.tracking.senses import Senses
+from nvr_plugin.tracking.track import Track
+from nvr_plugin.tracking.weights import TrackEvidence, TrackWeights
+from nvr_plugin.vision.odds import chance_of
+
+# Log odds of a person. Raising one trades missed or late visitors for fewer false ones.
+CLEAR, DOUBTFUL, REFUTED = 1.8, 0.8, -1.0
+MISS_ODDS = -3.0  # what a scan that finds nothing adds to a track's history
+
+_GOOD_VERDICT = 4.0
+_HISTORY_SECONDS = 0.5
+
+
+class Appearance:
+    """`odds` are always the log odds of the track's detection in this frame."""
+
+    def __init__(self, weights: TrackWeights) -> None:
+        self._weights = weights
+
+    def evidence(self, track: Track, odds: float) -> TrackEvidence:
+        history = track.history if track.hits > 1 else odds
+        is_counted = track.is_counted
+        lifeless = not is_counted and track.life < -1
+        return TrackEvidence(1.0, odds, history, track.verdict, float(is_counted), float(lifeless))
+
+    def score(self, track: Track, odds: float) -> float:
+        """The chance that its box fits a person."""
+        return chance_of(self._weights.box.weigh(self.evidence(track, odds)))
+
+    def of_person(self, track: Track, odds: float) -> float:
+        """Its first four terms leave out the state, so being counted never keeps a track counted."""
+        return self._weights.person.weigh(self.evidence(track, odds)[:4])
+
+    def at_best(self, track: Track, odds: float) -> float:
+        """The same after a good verdict."""
+        gain = self._weights.person.verdict * (_GOOD_VERDICT - track.verdict)
+        return self.of_person(track, odds) + gain
+
+
+def add_to_history(track: Track, odds: float, step_seconds: float) -> None:
+    blend = max(-math.expm1(-step_seconds / _HISTORY_SECONDS), 1 / (track.hits + track.misses))
+    track.history += blend * (odds - track.history)
+
+
+def verify(track: Track, senses: Senses, now: float, wait: float = 0, afresh: bool = False) -> bool:
+    """Ask the verifier, unless it answered within `wait` seconds. Returns whether it answered.
+
+    With `afresh`, earlier answers were about another picture, and are forgotten.
+    """
+    if now - track.verified_at < wait or (verdict := senses.verify(track.box)) is None:
+        return False
+    if afresh:
+        track.verdicts = 0
+    track.add_verdict(verdict, now)
+    return True
