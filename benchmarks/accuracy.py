@@ -76,7 +76,13 @@ def measure(folder: Path, factories: dict[str, DetectorFactory]) -> dict[str, An
 
 
 def _summary(results: dict[str, Any]) -> Iterator[list[object]]:
-    accuracy = [("people", "ap50"), ("people", "f1"), ("empty", "fppi"), ("ceiling", "ap50")]
+    accuracy = [
+        ("people", "ap50"),
+        ("people", "f1"),
+        ("people", "confirmed_f1"),
+        ("empty", "fppi"),
+        ("ceiling", "ap50"),
+    ]
     for name, result in results.items():
         groups, reference = result["groups"], results[REFERENCE]["groups"]
         costs = [
@@ -125,7 +131,7 @@ def main(
     }
     results = measure(folder, factories)
     click.echo(f"One thread of {processor()}. CPU is ms a frame, and its share of {REFERENCE}'s.")
-    accuracy = ["People AP50", "People F1", "Empty FPPI", "Ceiling AP50"]
+    accuracy = ["People AP50", "People F1", "Confirmed F1", "Empty FPPI", "Ceiling AP50"]
     costs = [f"CPU, {each}" for each in _COSTS.values()]
     print_table(["Detector", *accuracy, *costs], _summary(results))
     print_table(["Scene", "Figure", *results], _by_scene(results))

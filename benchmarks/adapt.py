@@ -70,7 +70,7 @@ def _row(trial: Trial, job: Job, output: Path) -> list[object]:
 
 
 @click.command(help=__doc__)
-@click.argument("footage", default="../shared/footage", type=click.Path(True, path_type=Path))
+@click.argument("footage", type=click.Path(True, path_type=Path))
 @click.option("--teacher", default=BOX_TEACHER)
 @click.option("--model", default=SHIPPED["perspective"], type=click.Path(path_type=Path))
 @click.option("--camera", multiple=True, default=list(_TRIALS), type=click.Choice(list(_TRIALS)))

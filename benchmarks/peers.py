@@ -3,6 +3,7 @@
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,8 @@ class Peer(ABC):
             fitted, 0, down, 0, across, cv2.BORDER_CONSTANT, value=(PADDING_GREY,) * 3
         )
         found = self.find(square)
-        return People.untracked(Detections(found.boxes / scale, found.scores), (width, height))
+        people = People.untracked(Detections(found.boxes / scale, found.scores), (width, height))
+        return replace(people, confirmed=~people.confirmed)  # a peer counts every box
 
     @abstractmethod
     def find(self, square: np.ndarray) -> Detections:

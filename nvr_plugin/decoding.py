@@ -129,5 +129,6 @@ class Decoder:
     def _check_size(self, width: int, height: int) -> None:
         if max(width, height) > MAX_SIDE:
             raise InputError(
-                f"{self._subject} has {width}x{height} frames; the limit is {MAX_SIDE} pixels a side"
+                f"{self._subject} has {width}x{height} frames; "
+                f"the limit is {MAX_SIDE} pixels a side"
             )

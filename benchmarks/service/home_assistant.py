@@ -27,6 +27,7 @@ _CAMERA = "Café {{ 1 + 1 }} door"
 _ID = "cafe_1_1_door"
 _PERSON = f"binary_sensor.{_ID}_person"
 _ZONE = f"binary_sensor.{_ID}_zone_101_person"
+_IDLE = "binary_sensor.idle_person"
 _SNAPSHOT = f"image.{_ID}_snapshot"
 
 
@@ -41,12 +42,30 @@ def _phone(name: str) -> dict[str, Any]:
 
 
 _CONFIGURATION = {
-    "mqtt": {"light": {"name": "Lamp", "command_topic": "lamp"}},
-    "script": {name: _phone(name) for name in ("phone", "zone_phone")},
+    "mqtt": {"light": [{"name": name, "command_topic": name} for name in ("lamp", "idle_lamp")]},
+    "script": {name: _phone(name) for name in ("phone", "zone_phone", "calm_phone")},
     "automation": [
         _automation("light", occupancy=_PERSON, lights={"entity_id": "light.lamp"}, wait_seconds=1),
-        _automation("notification", camera=_ID, notify_action="script.phone", snapshot=_SNAPSHOT),
-        _automation("notification", camera=_ID, notify_action="script.zone_phone", zone="101"),
+        _automation(
+            "notification",
+            camera=_ID,
+            notify_action="script.phone",
+            snapshot=_SNAPSHOT,
+            cooldown_seconds=0,
+        ),
+        _automation(
+            "notification", camera=_ID, notify_action="script.calm_phone", cooldown_seconds=3600
+        ),
+        _automation(
+            "light", occupancy=_IDLE, lights={"entity_id": "light.idle_lamp"}, wait_seconds=1
+        ),
+        _automation(
+            "notification",
+            camera=_ID,
+            notify_action="script.zone_phone",
+            zone="101",
+            cooldown_seconds=0,
+        ),
         _automation("notification", camera=_ID, notify_action="notify.persistent_notification"),
     ],
 }
@@ -127,11 +146,14 @@ def _checks(
 
     wait_until(lambda: listener.texts("lamp")[-2:] == ["ON", "OFF"], "the lamp")
     yield "The light blueprint switches a lamp on and off", "yes"
+    assert len(listener.texts("calm_phone")) == 1
     listener.heard.clear()
     _follow_a_visit(home)
     (whole,), (zone,) = listener.texts("phone"), listener.texts("zone_phone")
     assert whole.startswith(f"Person at {_CAMERA}") and whole.endswith(_SNAPSHOT) and zone
     yield "The notification blueprint fires once a visit, and once a zone", "yes"
+    assert not listener.texts("calm_phone")
+    yield "It keeps quiet during its cool-down", "yes"
 
     switch = f"switch.{_ID}_detect"
     for state in ("off", "on"):
@@ -155,6 +177,11 @@ def _checks(
         home.wait_for(gone, None)
     home.wait_for(_PERSON, "on")
     yield "A removed camera and a removed zone disappear", "yes"
+    home.wait_for(_IDLE, "off")
+    home.wait_for(_PERSON, "off")
+    home.wait_for(_PERSON, "on")
+    assert not listener.texts("idle_lamp")
+    yield "An empty room's lamp is left alone after a reconnection", "yes"
 
     words = ("mqtt", "automation", "blueprint", "template")
     lines = [line for line in home.output.splitlines() if "WARNING" in line or "ERROR" in line]
@@ -183,9 +210,10 @@ def main(footage: Path, hass: Path, detector: str) -> None:
             "mqtt": broker.settings,
             "defaults": {"detector": detector, "loop": True, "snapshots": True, "hold_seconds": 1},
         }
-        cameras = {_CAMERA: zoned, "spare": plain}
+        idle = {"source": scenes.record(folder / "idle.mp4", [backdrop] * 10, 5)}
+        cameras = {_CAMERA: zoned, "spare": plain, "idle": idle}
         service = stack.enter_context(RunningService(folder, config | {"cameras": cameras}))
-        trimmed = config | {"cameras": {_CAMERA: plain}}
+        trimmed = config | {"cameras": {_CAMERA: plain, "idle": idle}}
         print_table(["Check", "Result"], _checks(home, service, listener, trimmed))
 
 

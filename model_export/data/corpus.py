@@ -43,7 +43,7 @@ class Sample:
     picture: Picture  # grey or BGR
     boxes: Floats = field(default_factory=lambda: np.zeros((0, 5), np.float32))  # xyxy, Label
     trust: Trust = "good"
-    # 1 + the index of the box at each pixel, or a cut-out's alpha. A cut-out with no box is a person.
+    # 1 + the index of the box at each pixel, or a cut-out's alpha. One with no box is a person.
     masks: Picture | None = None
     difference: Picture | None = None  # a clip's small frame less its background, plus 128
     from_above: bool = False  # its people are seen from nearly straight above

@@ -19,7 +19,7 @@ from nvr_plugin.errors import InputError
 from nvr_plugin.evaluation.clips import Clip, FrameLabels
 from nvr_plugin.evaluation.matching import MIN_IGNORED_SHARE, MIN_IOU, overlaps_of
 from nvr_plugin.files import write_atomically
-from nvr_plugin.tracking.appearance import Appearance
+from nvr_plugin.tracking.appearance import GOOD_VERDICT, Appearance
 from nvr_plugin.tracking.track import Track
 from nvr_plugin.tracking.tracker import Tracker
 from nvr_plugin.tracking.weights import TrackEvidence, TrackWeights
@@ -96,7 +96,12 @@ def _watch(
                 tracks: _Rows = [(track.box, row) for track, row in appearance.rows.items()]
                 # Few false tracks ever reach the verifier, so here it is asked about them all.
                 people: _Rows = [
-                    (track.box, TrackEvidence(*row[:3], verifier.person_odds(picture, track.box)))
+                    (
+                        track.box,
+                        TrackEvidence(
+                            *row[:3], min(verifier.person_odds(picture, track.box), GOOD_VERDICT)
+                        ),
+                    )
                     for track, row in appearance.rows.items()
                     if track.hits > 1
                 ]

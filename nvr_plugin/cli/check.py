@@ -18,7 +18,7 @@ from nvr_plugin.strict_yaml import read_yaml
 @click.argument("path", metavar="CONFIG", required=False, type=click.Path(path_type=Path))
 @click.option("--schema", is_flag=True, help="Print the JSON Schema of a configuration instead.")
 def command(path: Path | None, schema: bool) -> None:
-    """Check CONFIG, or a Frigate plugin's nvr-plugin.yml, and the files that it names, without connecting to anything."""
+    """Check CONFIG, or Frigate's nvr-plugin.yml, and the files it names. Connects to nothing."""
     if schema:
         click.echo(json.dumps(ServiceConfig.model_json_schema(), indent=2))
         return

@@ -1,4 +1,4 @@
-"""Refusing, before any work is done, an output that cannot be written or would destroy something."""
+"""Refusing, before any work, an output that cannot be written or would destroy something."""
 
 import mimetypes
 from pathlib import Path

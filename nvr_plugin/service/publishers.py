@@ -137,7 +137,7 @@ class MqttPublisher(Publisher):
         self.subscribe(topic, self._correct_availability)
 
     def clear(self, topics: Collection[str], then: Callable[[], None]) -> None:
-        """Call before `start`. `then` is called once the broker has emptied these retained topics."""
+        """Call before `start`. `then` is called once the broker has emptied the topics."""
         self._stale, self._on_cleared = set(topics), then
 
     def republish(self) -> None:

@@ -8,10 +8,10 @@ from nvr_plugin.tracking.weights import TrackEvidence, TrackWeights
 from nvr_plugin.vision.odds import chance_of
 
 # Log odds of a person. Raising one trades missed or late visitors for fewer false ones.
-CLEAR, DOUBTFUL, REFUTED = 1.8, 0.8, -1.0
+CLEAR, DOUBTFUL, REFUTED = 1.2, 0.6, -1.0
 MISS_ODDS = -3.0  # what a scan that finds nothing adds to a track's history
 
-_GOOD_VERDICT = 4.0
+GOOD_VERDICT = 3.0  # no answer counts for more, or it would overrule what `adapt` has taught
 _HISTORY_SECONDS = 0.5
 
 
@@ -24,7 +24,7 @@ class Appearance:
     def evidence(self, track: Track, odds: float) -> TrackEvidence:
         history = track.history if track.hits > 1 else odds
         is_counted = track.is_counted
-        lifeless = not is_counted and track.life < -1
+        lifeless = not is_counted and track.life < -1 and track.learned_box is not None
         return TrackEvidence(1.0, odds, history, track.verdict, float(is_counted), float(lifeless))
 
     def score(self, track: Track, odds: float) -> float:
@@ -32,12 +32,12 @@ class Appearance:
         return chance_of(self._weights.box.weigh(self.evidence(track, odds)))
 
     def of_person(self, track: Track, odds: float) -> float:
-        """Its first four terms leave out the state, so being counted never keeps a track counted."""
+        """Without the terms for its state, so being counted never keeps a track counted."""
         return self._weights.person.weigh(self.evidence(track, odds)[:4])
 
     def at_best(self, track: Track, odds: float) -> float:
         """The same after a good verdict."""
-        gain = self._weights.person.verdict * (_GOOD_VERDICT - track.verdict)
+        gain = self._weights.person.verdict * (GOOD_VERDICT - track.verdict)
         return self.of_person(track, odds) + gain
 
 
@@ -55,5 +55,5 @@ def verify(track: Track, senses: Senses, now: float, wait: float = 0, afresh: bo
         return False
     if afresh:
         track.verdicts = 0
-    track.add_verdict(verdict, now)
+    track.add_verdict(min(verdict, GOOD_VERDICT), now)
     return True

@@ -83,10 +83,10 @@ class Confirmation:
         sign *= min(seconds / _USUAL_STEP_SECONDS, 1)
         track.life += sign if sign > 0.1 else sign - _LIFE_SINKS_A_SECOND * seconds
         track.life = min(max(track.life, _LEAST_LIFE), _MOST_LIFE)
-        if track.travel >= TRAVEL and track.hits > 2 and inside > _LIVELY_SHARE:
-            # Leaves make a look-alike's box jump about, but never carry it away.
-            if not self._scenery.has_look_alike(track.box, now):
-                return DOUBTFUL
+        has_travelled = track.travel >= TRAVEL and track.hits > 2 and inside > _LIVELY_SHARE
+        # Leaves make a look-alike's box jump about, but never carry it away.
+        if has_travelled and not self._scenery.has_look_alike(track.box, now):
+            return DOUBTFUL
         return CLEAR if track.life >= 1 else None
 
     def _note_stillness(self, track: Track, senses: Senses, now: float) -> None:

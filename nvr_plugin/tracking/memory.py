@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from nvr_plugin.tracking.confirmation import TRAVEL
 from nvr_plugin.tracking.senses import Senses
-from nvr_plugin.tracking.track import Track
+from nvr_plugin.tracking.track import CLEAR_SCORE, Track
 from nvr_plugin.vision.boxes import Box, best_overlap
 from nvr_plugin.vision.detections import PERSON_SCORE
 
@@ -12,19 +12,18 @@ SAME_PLACE_IOU = 0.25
 SAME_LOOK, LIKE_LOOK = 0.85, 0.45  # the same picture; the same person in another light or pose
 PRESENT_SHARE, FILLED_SHARE = 0.08, 0.2  # of a box in the foreground: something, or someone
 
-_CLEAR_SCORE = 0.75  # above Frigate's default threshold
 _CLOTHES_EVERY_HITS, _CLOTHES_BLEND = 3, 0.3
 
 
 def remember(track: Track, others: Sequence[Box], senses: Senses) -> None:
     """Take note of a counted person who has just been detected."""
-    if track.score >= _CLEAR_SCORE or not track.clear_score:
-        track.clear_score = max(track.score, _CLEAR_SCORE)
+    if track.score >= CLEAR_SCORE:
+        track.clear_score = track.score
     if track.speed >= TRAVEL:
         track.look = None  # a walker's look will not come back to the same place
     elif track.score >= PERSON_SCORE:
         track.look = senses.look_of(track.box)
-    is_due = others and track.score >= _CLEAR_SCORE and track.hits % _CLOTHES_EVERY_HITS == 0
+    is_due = others and track.score >= CLEAR_SCORE and track.hits % _CLOTHES_EVERY_HITS == 0
     if is_due and not best_overlap(track.box, others):
         seen, known = senses.clothes_of(track.box), track.clothes
         track.clothes = seen if known is None else known + _CLOTHES_BLEND * (seen - known)

@@ -31,7 +31,7 @@ class Motion:
         return Box(x + right * seconds, y + down * seconds, width, height, angle)
 
     def correct(self, seen: Box, score: float, seconds: float) -> None:
-        """Take a detection, `seconds` after the last. Half of someone, or two in one, counts less."""
+        """Take a detection, `seconds` after the last. Half of someone says little of pace."""
         x, y, width, height, _ = self.after(seconds)
         push = _ACCELERATION**2 * seconds
         place = self._place + seconds * (2 * self._cross + seconds * (self._speed + push / 3))

@@ -13,6 +13,8 @@ from nvr_plugin.vision.detections import Detection
 
 Look = np.ndarray  # a small picture of someone that is the same in any light
 
+CLEAR_SCORE = 0.75  # above Frigate's default threshold
+
 _VERDICTS_KEPT = 3
 _TRAIL_SECONDS = 0.35
 _NO_TIME_SECONDS = 0.01
@@ -71,6 +73,10 @@ class Track:
         return self.state in _COUNTED
 
     @property
+    def held_score(self) -> float:
+        return max(self.clear_score, CLEAR_SCORE)
+
+    @property
     def speed(self) -> float:
         """In its own sizes a second."""
         return math.hypot(*self.motion.velocity) / self.box.size
@@ -84,7 +90,7 @@ class Track:
         return max(across, down) / max(box.size, origin.size)
 
     def expected(self, now: float) -> Box:
-        return self.motion.after(now - self.seen_at)
+        return self.motion.after(now - self.seen_at) if self.changed_at > self.seen_at else self.box
 
     def trail(self, now: float) -> list[Box]:
         """The boxes that it has just left, and then its own. Movement in them is its doing."""
@@ -100,7 +106,7 @@ class Track:
 
     def stay(self, now: float) -> None:
         self.motion.stop()
-        self.seen_at, self.misses, self.score = now, 0, self.clear_score
+        self.seen_at, self.misses, self.score = now, 0, self.held_score
 
     def add_verdict(self, verdict: float, now: float) -> None:
         self.verdicts, self.verified_at = self.verdicts + 1, now

@@ -184,7 +184,7 @@ class Tracker:
         if track.is_counted:
             remember(track, self._people_beside(track), senses)
             if track.state is State.STATIONARY or track.verified_at >= track.changed_at:
-                track.score = max(track.score, track.clear_score)
+                track.score = max(track.score, track.held_score)
 
     def _confirm(self, track: Track) -> None:
         track.state = State.CONFIRMED

@@ -13,7 +13,7 @@ class TrackEvidence(NamedTuple):
     history: float = 0.0  # the scores of earlier frames
     verdict: float = 0.0  # the verifier's
     counted: float = 0.0  # is a confirmed person
-    lifeless: float = 0.0  # has shown no life
+    lifeless: float = 0.0  # is part of the background, and has shown no life
 
     def weigh(self, evidence: Sequence[float]) -> float:
         return sum(map(mul, self, evidence))

@@ -75,7 +75,7 @@ class Movement:
             earlier = _shifted(earlier, *self.view_shift)
         lights = [cv2.boxFilter(each, cv2.CV_32F, _LIGHT_PX) + 4 for each in (now, earlier)]
         relit = cv2.multiply(earlier, lights[0] / lights[1], dtype=cv2.CV_8U)
-        # Either test alone is fooled: by new light, or by the halo that relighting puts round a mover.
+        # Either test alone is fooled: by new light, or by relighting's halo round a mover.
         change = cv2.min(cv2.absdiff(now, relit), cv2.absdiff(now, earlier))
         if any(
             self.view_shift

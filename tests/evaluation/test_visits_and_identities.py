@@ -23,7 +23,7 @@ def wandering(seed):
         corners, shown = places + random.normal(0, 4, places.shape), random.random(5) < 0.85
         yield (
             FrameLabels.from_rows(rows),
-            np.hstack([corners, corners + (30, 60)])[shown],
+            np.hstack([corners, corners + np.array([30, 60])])[shown],
             tracks[shown],
         )
 

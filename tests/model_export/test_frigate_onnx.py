@@ -40,8 +40,9 @@ def test_it_gives_the_boxes_of_the_still_detector(exported, picture):
     for corners in people.xyxy.tolist():
         assert (
             max(iou(Box.from_corners(*corners), Box(*row[:4])) for row in rows if row[4] > 0.5)
-            > 0.7
+            > 0.9
         )
+    assert rows[: len(people), 4] == pytest.approx(people.confidence, abs=0.1)
     assert (rows[:, 4] > 0.7).sum() <= len(StillDetector().detect(picture, 0.5))
 
 
@@ -55,3 +56,10 @@ def test_a_wrong_model_is_one_error_and_writes_nothing(tmp_path):
     )
     assert result.exit_code == 1 and "is not a grid model" in result.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_users_own_model_is_not_replaced(tmp_path):
+    own = tmp_path / "yolo.onnx"
+    own.write_bytes(b"mine")
+    assert CliRunner().invoke(main, ["frigate", str(own)]).exit_code == 1
+    assert own.read_bytes() == b"mine"

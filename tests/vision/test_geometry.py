@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nvr_plugin.vision.boxes import Box, iou
-from nvr_plugin.vision.detections import Detection, nms
+from nvr_plugin.vision.detections import Detection, Overlaps, box_array, nms
 from nvr_plugin.vision.lens import Fisheye, find_circle
 from nvr_plugin.vision.sampling import sample
 
@@ -55,3 +55,14 @@ def test_feet_are_towards_the_centre_whether_or_not_the_box_is_turned(box):
 
 def test_someone_under_the_lens_stands_in_the_middle_of_their_box():
     assert Fisheye(100, 100, 200).anchor(Box(100, 100, 50, 50)) == (100, 100)
+
+
+BOXES = st.builds(
+    Box, *[st.floats(0, 99)] * 2, *[st.floats(1, 99)] * 2, st.sampled_from([0, 0.7, -2])
+)
+
+
+@given(st.lists(BOXES, max_size=4), st.lists(BOXES, max_size=4))
+def test_arrays_and_single_boxes_overlap_alike(first, second):
+    expected = np.reshape([[iou(a, b) for b in second] for a in first], (len(first), len(second)))
+    assert Overlaps(box_array(first), box_array(second)).iou == pytest.approx(expected, abs=1e-6)

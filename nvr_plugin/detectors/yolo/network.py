@@ -87,5 +87,6 @@ def _layout_of(output: Floats, size: Size) -> Literal["ultralytics", "yolox", "l
         if is_scored and (classes == classes.round()).all():
             return "listed"
     raise ValueError(
-        f"its output of {list(output.shape)} is in no known layout; export it from Ultralytics or YOLOX"
+        f"its output of {list(output.shape)} is in no known layout; "
+        "export it from Ultralytics or YOLOX"
     )

@@ -1,4 +1,4 @@
-"""What YOLO models give: a row for each cell of three grids, in one of two layouts, or a list of boxes."""
+"""What YOLO models give: a row for each cell of three grids, or a list of boxes."""
 
 from functools import cache
 

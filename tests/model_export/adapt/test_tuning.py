@@ -68,5 +68,5 @@ def test_scores_are_raised_only_as_far_as_recall_needs(monkeypatch, recalls, rai
     bias = grid.judge.head.bias.data
     monkeypatch.setattr(tuning, "write_model", lambda *_: written.append(float(bias[0])))
     monkeypatch.setattr(tuning, "fixed_recall", lambda _: {"small": next(measured)})
-    tuning._write_as_bold(grid, None, {"small": 0.8}, None)
+    tuning._write_as_bold(grid, None, {"small": 0.8}, None, None)
     assert written[-1] - written[0] == pytest.approx(raised)

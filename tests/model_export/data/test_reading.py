@@ -1,9 +1,14 @@
 import json
 import shutil
+from pathlib import Path
+from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import pytest
+from scipy.io import savemat
 
+from model_export.data.clips import write_labelled_clip
 from model_export.data.corpus import Label, Sample, labelled, read_corpus
 from model_export.data.labelling import mended
 from nvr_plugin.cli.demo import CLIP
@@ -57,3 +62,38 @@ def test_a_teacher_adds_people_and_doubts_only_noisy_labels(trust, unseen):
     found = [[50, 0, 60, 30, 0.99, 0], [100, 0, 110, 30, 0.5, 0], [200, 0, 260, 30, 0, 0.99]]
     labels = {row[0]: row[4] for row in mended(sample, np.array(found, np.float32)).tolist()}
     assert labels == {0: unseen, 50: Label.PERSON, 100: Label.IGNORE, 200: Label.MOVER}
+
+
+def test_a_version_1_corpus_opens_and_packing_resumes_on_it(model_export, data_sets, tmp_path):
+    corpus = shutil.copytree(Path(__file__).parents[2] / "stored" / "corpus-1", tmp_path / "corpus")
+    receipt = corpus / "yolo.packed"
+    receipt.write_text(receipt.read_text().replace("FOLDER", str(data_sets / "yolo")))
+    assert model_export("prepare", data_sets / "yolo", "-o", corpus).exit_code == 0
+    person, nobody = read_corpus(corpus)["yolo"]
+    assert person.of(Label.PERSON)[0] == pytest.approx(PERSON.box.corners(), abs=0.1)
+    assert nobody.shows_nobody and not person.from_above
+
+
+def test_clothing_gives_each_person_and_their_clothes_alone(model_export, tmp_path):
+    folder = tmp_path / "ccp"
+    for name in "photos", "annotations/pixel-level":
+        (folder / name).mkdir(parents=True)
+    parts = np.zeros((200, 100), np.uint8)
+    parts[20:60, 40:60], parts[60:180, 20:80] = 1, 2
+    savemat(folder / "label_list.mat", {"label_list": np.array([["null", "skin", "coat"]], object)})
+    savemat(folder / "annotations/pixel-level/1.mat", {"groundtruth": parts})
+    cv2.imwrite(str(folder / "photos/1.jpg"), parts * 99)
+    assert model_export("prepare", folder, "-o", tmp_path / "corpus").exit_code == 0
+    person, coat = read_corpus(tmp_path / "corpus")["ccp"]
+    assert (person.picture.shape, len(person.boxes)) == ((160, 60), 0)
+    assert coat.of(Label.THING).tolist() == [[0, 0, 60, 120]]
+
+
+def test_a_teachers_boxes_make_a_clip(tmp_path):
+    rows = np.array([[10, 20, 40, 90, 0.99, 0], [200, 20, 240, 90, 0.5, 0]], np.float32)
+    teacher = SimpleNamespace(find=lambda pictures, side_px: [rows])
+    write_labelled_clip(CLIP, tmp_path / "clip", teacher, every=4, start_seconds=1)
+    clip = read_clip(tmp_path / "clip")
+    labels = clip.read_labels()
+    assert (clip.labels, clip.frame_count) == ("model", len(list(clip.frames())))
+    assert (labels[5].people.tolist(), len(labels[5].ignored)) == ([[10, 20, 40, 90]], 1)

@@ -1,0 +1,47 @@
+import shutil
+
+import numpy as np
+import pytest
+import torch
+
+from model_export.training import load_weights
+from model_export.verifier import trainer
+from model_export.verifier.network import VerifierNetwork
+from nvr_plugin.detectors.networks import load_network
+from nvr_plugin.detectors.verifier import CLASSES, SHIPPED, Verifier
+from nvr_plugin.vision.boxes import Box
+from tests.staging import Camera, Figure
+
+
+def test_it_trains_and_its_export_is_the_trained_network(
+    model_export, data_sets, monkeypatch, tmp_path
+):
+    torch.set_num_threads(1)
+    monkeypatch.setattr(trainer, "pretrained", VerifierNetwork)  # no download
+    data = shutil.copytree(data_sets / "yolo", tmp_path / "yolo"), data_sets / "cutouts"
+    corpus, run, target = tmp_path / "corpus", tmp_path / "run", tmp_path / "verifier.onnx"
+    model_export("prepare", *data, "-o", corpus, "--colour")
+    options = "--detector", "verifier", "--minutes", 0.05, "--workers", 0
+    assert model_export("train", corpus, "-o", run, *options).exit_code == 0
+    assert model_export("export", run, "--detector", "verifier", "-o", target).exit_code == 0
+    network, crop = VerifierNetwork().eval(), np.load(run / "samples.npy")[:1]
+    load_weights(network, run)
+    expected = network(torch.from_numpy(crop)).detach().numpy()
+    assert np.ptp(expected) > 0
+    assert load_network(target, "onnxruntime")(crop) == pytest.approx(
+        expected, abs=0.1 * float(np.ptp(expected))
+    )
+
+
+@pytest.mark.parametrize("backend", ["onnxruntime", "opencv"])
+def test_the_shipped_one_tells_a_person_from_the_yard(backend):
+    verifier, figure = Verifier(backend, "perspective"), Figure("standing-0", 320, 220, 110)
+    frame = Camera().frame(figure)
+    assert CLASSES[verifier.logits(frame, figure.box).argmax()] == "person"
+    assert (
+        verifier.person_odds(frame, figure.box)
+        > 1
+        > 0
+        > verifier.person_odds(frame, Box(500, 250, 40, 110))
+    )
+    assert SHIPPED.stat().st_size < 12e6
