@@ -49,6 +49,14 @@ def hung_up(garment: Cutout, dice: Dice) -> Cutout:
     return cropped(picture, alpha) or garment
 
 
+def pied(fur: Picture, dice: Dice) -> Picture:
+    """Black fur with white markings where it was lightest. Such a pet shows little but its shape."""
+    smooth = cv2.blur(fur, (max(1, len(fur) // 12),) * 2)
+    is_white = smooth > np.quantile(smooth, dice.uniform(0.6, 1))
+    markings = cv2.blur(is_white * np.uint8(dice.randint(120, 200)), (3, 3))
+    return cv2.addWeighted(fur, dice.uniform(0.05, 0.3), markings, 1, 0)
+
+
 def shadow_of(cutout: Cutout, dice: Dice) -> Cutout:
     softness = max(1, round(cutout.size * dice.uniform(0.02, 0.08)))
     alpha = cv2.blur(cutout.alpha, (softness, softness))

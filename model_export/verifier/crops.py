@@ -12,7 +12,7 @@ from model_export.synthesis.camera import develop, disturb
 from model_export.synthesis.canvas import Canvas, blend
 from model_export.synthesis.cutouts import Cutout, branch, cut_from, shape
 from model_export.synthesis.dice import Dice
-from model_export.synthesis.lookalikes import flag, hung_up, shadow_of
+from model_export.synthesis.lookalikes import flag, hung_up, pied, shadow_of
 from model_export.synthesis.staging import Stage
 from model_export.synthesis.stock import Shelf, Stock
 from model_export.verifier.mining import is_clear_of_people
@@ -91,7 +91,7 @@ class Crops:
             (lambda: subjects.mistakes.draw(dice), 9 * bool(subjects.mistakes)),
             (self._anywhere, 8),
             (self._pasted_person, 11 * bool(subjects.cutouts)),
-            (self._pasted_animal, 9 * any(subjects.outlined.values())),
+            (self._pasted_animal, 12 * any(subjects.outlined.values())),
             (self._pasted_lookalike, 12),
         ]
         self._makers, self._weights = zip(*makers, strict=True)
@@ -102,13 +102,15 @@ class Crops:
         if dice.chance(0.22):
             picture, box = self._cut_off(picture, box)
         window = window_on(self._misplaced(box))
-        if label in _ANIMALS and dice.chance(0.15):
+        if label in _ANIMALS and dice.chance(0.25):
             window = window._replace(angle=dice.uniform(-math.pi, math.pi))
         side = round(min(CROP_SIZE[0], dice.scale(30, 300), max(30, window.size * 2)))
         crop = smooth_sample(picture, window, (side, side))
         if side > 40 and dice.chance(0.1):
             self._hide_part(crop)
-        if dice.chance(0.08):  # someone who lies, and anything else likewise
+        # Someone whole who lies, and anything else likewise. Sideways, a portrait is like a pet.
+        is_whole = box.height > 2 * box.width or label not in (Label.PERSON, Label.THING)
+        if is_whole and dice.chance(0.12):
             crop = np.ascontiguousarray(np.rot90(crop, dice.choice((1, 3))))
         crop = cv2.resize(self._filmed(crop), CROP_SIZE)
         name = "person from above" if from_above and label == Label.PERSON else _CLASS_OF[label]
@@ -194,8 +196,10 @@ class Crops:
         dice, outlined = self._dice, self._subjects.outlined
         label = dice.choice([label for label, cutouts in outlined.items() if cutouts])
         animal = dice.choice(outlined[label])
-        if dice.chance(0.4):  # rendered people are grey, so greyness must not give them away
+        if dice.chance(0.55):  # rendered people are grey, so greyness must not give them away
             grey = cv2.cvtColor(animal.picture, cv2.COLOR_BGR2GRAY)
+            if dice.chance(0.4):
+                grey = pied(grey, dice)
             animal = Cutout(cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR), animal.alpha)
         return self._pasted(animal, dice.uniform(-180, 180), label)
 
@@ -205,7 +209,7 @@ class Crops:
             thing = hung_up(stock.garments.draw(dice), dice)
             degrees = dice.gauss(0, 4) if dice.chance(0.8) else dice.uniform(-180, 180)
             return self._pasted(thing, degrees, Label.THING)
-        if kind < 0.56 and stock.rendered:
+        if kind < 0.53 and stock.rendered:
             return self._pasted(
                 stock.rendered.draw(dice),
                 dice.choice((-1, 1)) * dice.uniform(35, 145),

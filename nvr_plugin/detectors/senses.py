@@ -1,6 +1,5 @@
 """One frame's answers to the tracker's questions."""
 
-import math
 from collections.abc import Sequence
 
 import cv2
@@ -16,7 +15,6 @@ from nvr_plugin.vision.scene import Scene
 MAX_VERIFIED = 3  # crops a frame; raising it confirms a crowd sooner, at a higher peak cost
 
 _CHANGED_SHARE = 0.02
-_CARRIED = 0.03  # of a box's size
 _LOOK_SIZE, _CLOTHES_SIZE = (16, 24), (4, 12)
 _DARK_GREY = 20  # differences among darker shades are mostly noise
 
@@ -39,9 +37,8 @@ class FrameSenses:
     def own_movement(self, trail: Sequence[Box], others: Sequence[Box]) -> tuple[float, float]:
         return self._movement.shares(trail, others)
 
-    def view_has_moved(self, box: Box) -> bool:
-        zoom = self._scene.size[0] / self._background.small.shape[1]
-        return zoom * math.hypot(*self._movement.view_shift) > _CARRIED * box.size
+    def view_has_moved(self) -> bool:
+        return any(self._movement.view_shift)
 
     def is_at_edge(self, box: Box) -> bool:
         left, top, right, bottom = box.grown(0.1 * box.size).corners()

@@ -9,7 +9,7 @@ from nvr_plugin.tracking.track import Track
 from nvr_plugin.vision.boxes import iou, is_covered
 from nvr_plugin.vision.detections import PERSON_SCORE
 
-TRAVEL = 0.35  # in the person's own size
+TRAVEL, _STEP = 0.35, 0.1  # in the person's own size
 
 _ENOUGH = 2.0  # log odds beyond the bar, summed over frames; raising it delays doubtful people
 _CLUTTER_WEIGHT = 2.0
@@ -36,7 +36,7 @@ class Confirmation:
         if track.hits < least_hits or self._appearance.at_best(track, odds) < DOUBTFUL:
             track.support = 0.0
             return False
-        if (bar := self._bar(track, tracks, senses, now, seconds)) is None:
+        if (bar := self._bar(track, odds, tracks, senses, now, seconds)) is None:
             self._note_stillness(track, senses, now)
             return False
         counted = [other.box for other in tracks if other.is_counted]
@@ -63,7 +63,13 @@ class Confirmation:
         return track.support >= _ENOUGH + _CLUTTER_WEIGHT * self._scenery.clutter(track.box, now)
 
     def _bar(
-        self, track: Track, tracks: Sequence[Track], senses: Senses, now: float, seconds: float
+        self,
+        track: Track,
+        odds: float,
+        tracks: Sequence[Track],
+        senses: Senses,
+        now: float,
+        seconds: float,
     ) -> float | None:
         """How much like a person the track must look, or None if it shows no life."""
         inside = around = 0.0
@@ -77,20 +83,22 @@ class Confirmation:
                 for box in other.trail(now)
             ]
             inside, around = senses.own_movement(track.trail(now), others)
-            if senses.view_has_moved(track.box):
+            if senses.view_has_moved():
                 track.origin = track.box
         sign = min(max((inside - _SURROUND_WEIGHT * around) / _LIVELY_SHARE, -1), 1.2)
         sign *= min(seconds / _USUAL_STEP_SECONDS, 1)
         track.life += sign if sign > 0.1 else sign - _LIFE_SINKS_A_SECOND * seconds
         track.life = min(max(track.life, _LEAST_LIFE), _MOST_LIFE)
+        # Beside others, a walker's own movement is hidden. Only a plain box is steady enough to tell.
+        has_stepped = track.travel >= _STEP and min(odds, track.history) >= _PLAIN_ODDS
         has_travelled = track.travel >= TRAVEL and track.hits > 2 and inside > _LIVELY_SHARE
         # Leaves make a look-alike's box jump about, but never carry it away.
-        if has_travelled and not self._scenery.has_look_alike(track.box, now):
-            return DOUBTFUL
+        if (has_travelled or has_stepped) and not self._scenery.has_look_alike(track.box, now):
+            return DOUBTFUL if has_travelled else CLEAR
         return CLEAR if track.life >= 1 else None
 
     def _note_stillness(self, track: Track, senses: Senses, now: float) -> None:
-        track.support *= 0.5
+        track.support = 0.0
         if track.life < 0 and track.score >= PERSON_SCORE and not track.verdicts:
             verify(track, senses, now)  # once, so that a post's box scores low
         if track.life < _LIFELESS and track.score >= PERSON_SCORE and track.travel < TRAVEL / 2:

@@ -7,7 +7,7 @@ from nvr_plugin.vision.boxes import Box, iou, shared_area
 
 _REMEMBER_SECONDS = 600.0
 _MAX_LOOK_ALIKES = 32
-_CLUTTER_SECONDS, _MAX_CLUTTER = 60.0, 100
+_CLUTTER_SECONDS, _FEW, _MAX_CLUTTER = 60.0, 5, 100
 
 
 class Scenery:
@@ -40,4 +40,4 @@ class Scenery:
             now - at < _CLUTTER_SECONDS and math.dist(box[:2], other[:2]) < box.size + other.size
             for other, at in self._failures
         )
-        return math.log1p(near / 2)
+        return math.log1p(near / _FEW)

@@ -27,8 +27,7 @@ class Senses(Protocol):
     def own_movement(self, trail: Sequence[Box], others: Sequence[Box]) -> tuple[float, float]:
         """The shares of the trail's last box and of its surroundings that have moved."""
 
-    def view_has_moved(self, box: Box) -> bool:
-        """Whether the camera's movement has carried the box notably."""
+    def view_has_moved(self) -> bool: ...
 
     def is_at_edge(self, box: Box) -> bool: ...
 

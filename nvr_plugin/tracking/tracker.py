@@ -32,7 +32,7 @@ from nvr_plugin.tracking.memory import (
 from nvr_plugin.tracking.motion import Motion
 from nvr_plugin.tracking.scenery import Scenery
 from nvr_plugin.tracking.senses import Senses
-from nvr_plugin.tracking.track import State, Track
+from nvr_plugin.tracking.track import CLEAR_SCORE, State, Track
 from nvr_plugin.vision.boxes import Box, best_overlap, iou, is_covered, shared_area
 from nvr_plugin.vision.detections import PERSON_SCORE, Detection, Detections
 from nvr_plugin.vision.odds import log_odds
@@ -133,7 +133,8 @@ class Tracker:
     def _is_due(self, track: Track) -> bool:
         if track.state is State.LOST:
             return not track.hits  # restored, and so not yet looked for
-        is_sure = track.state is State.STATIONARY or (not track.is_counted and track.hits > 2)
+        is_idle = not track.is_counted and track.hits > 2 and not track.support
+        is_sure = track.state is State.STATIONARY or is_idle
         is_stale = self._now - track.scanned_at >= _RECHECK_SECONDS
         return not is_sure or is_stale or track.changed_at > track.scanned_at
 
@@ -142,7 +143,8 @@ class Tracker:
 
     def _forget(self) -> None:
         """Time alone ends no one: after a pause in the frames, a track first gets its scans."""
-        kept, lost, is_empty = [], 0, not any(track.is_counted for track in self.tracks)
+        kept, lost = [], 0
+        people = [t.box for t in self.tracks if t.is_counted or t.score >= CLEAR_SCORE]
         for track in reversed(self.tracks):
             unseen = self._now - self._step - track.seen_at
             if track.state is State.LOST:
@@ -154,7 +156,7 @@ class Tracker:
             elif track.state is State.TENTATIVE:
                 is_faint = track.hits == 1 and track.score < _FOLLOW_SCORE
                 is_over = is_faint or (track.misses > 0 and unseen > _COAST_SECONDS)
-                if is_over and is_empty:  # beside people, most such tracks are parts of them
+                if is_over and not best_overlap(track.box, people):  # else it was a part of them
                     self._scenery.note_failure(track.box, self._now)
             else:
                 is_over = track.state is State.ENDED

@@ -45,8 +45,8 @@ class Room:
     def own_movement(self, trail, others):
         return 0.2 * self.is_lively, 0
 
-    def view_has_moved(self, box):
-        return False
+    def view_has_moved(self):
+        return not self.is_lively
 
     def is_at_edge(self, box):
         return box.x > 600
@@ -74,7 +74,7 @@ def person(x, height=100, width=36):
     [
         (0.98, 4, True, 0, True),  # clear, and only fidgets
         (0.98, 4, False, 0, False),  # a statue
-        (0.98, 4, False, 10, False),  # carried by something that is not its own movement
+        (0.98, 4, False, 10, False),  # carried across the view by the camera
         (0.6, 1.2, True, 0, False),  # doubtful
         (0.6, 1.2, True, 10, True),  # doubtful, but travels
         (0.98, -4, True, 10, False),  # a dog that fools the detector
