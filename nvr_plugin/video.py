@@ -89,7 +89,7 @@ class VideoFile:
             raise TruncatedVideoError(
                 f"{self.path} breaks off after frame {decoder.count}, at {decoder.seconds:.1f} s"
             )
-        faults = [f"{decoder.damaged} damaged frames"] if decoder.damaged else []
+        faults = [f"damaged frames ({decoder.damaged})"] if decoder.damaged else []
         if gaps:
             more = f" and in {len(gaps) - 3} more gaps" if len(gaps) > 3 else ""
             faults.append(f"frames missing from {', '.join(gaps[:3])}{more}")

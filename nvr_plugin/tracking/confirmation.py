@@ -6,12 +6,12 @@ from nvr_plugin.tracking.appearance import CLEAR, DOUBTFUL, Appearance, verify
 from nvr_plugin.tracking.scenery import Scenery
 from nvr_plugin.tracking.senses import Senses
 from nvr_plugin.tracking.track import Track
-from nvr_plugin.vision.boxes import iou, is_covered
+from nvr_plugin.vision.boxes import Box, iou, is_covered
 from nvr_plugin.vision.detections import PERSON_SCORE
 
 TRAVEL, _STEP = 0.35, 0.1  # in the person's own size
 
-_ENOUGH = 2.0  # log odds beyond the bar, summed over frames; raising it delays doubtful people
+_ENOUGH = 1.5  # log odds beyond the bar, summed over frames; raising it delays doubtful people
 _CLUTTER_WEIGHT = 2.0
 _USUAL_STEP_SECONDS, _SLOW_STEP_SECONDS = 0.2, 2.0
 _LIVELY_SHARE = 0.04  # of a box that moves by itself: a full sign of life
@@ -19,6 +19,7 @@ _SURROUND_WEIGHT = 3.0  # how far movement round a box explains movement in it
 _MOST_LIFE, _LEAST_LIFE, _LIFELESS = 3.0, -5.0, -1.0
 _LIFE_SINKS_A_SECOND = 0.4
 _PLAIN_ODDS, _CROWD = 2.0, 2
+_SAME_IOU, _COVERED_SHARE = 0.25, 0.5
 
 
 class Confirmation:
@@ -40,15 +41,11 @@ class Confirmation:
             self._note_stillness(track, senses, now)
             return False
         counted = [other.box for other in tracks if other.is_counted]
-        if is_covered(track.box, counted, 0.5):
+        if is_covered(track.box, counted, _COVERED_SHARE):
             # The verifier would see the other person, so the detections must speak for this one.
-            if min(odds, track.history) < _PLAIN_ODDS:
+            if not _is_plain(track, odds):
                 return False
-        elif (
-            len(counted) >= _CROWD
-            and min(odds, track.history) >= _PLAIN_ODDS
-            and not track.verdicts
-        ):
+        elif len(counted) >= _CROWD and _is_plain(track, odds) and not track.verdicts:
             return True  # one more clear person in a crowd raises no alarm, so spare the verifier
         if senses.has_verifier and self._appearance.at_best(track, odds) > bar:
             # Each answer doubles the wait, so a pet that plays for an hour costs little.
@@ -73,13 +70,14 @@ class Confirmation:
     ) -> float | None:
         """How much like a person the track must look, or None if it shows no life."""
         inside = around = 0.0
+        others: list[Box] = []
         if track.changed_at == now:
             # Two tentative boxes that overlap much are one person, and cannot explain each other.
             others = [
                 box
                 for other in tracks
                 if other.is_counted
-                or (other.score >= PERSON_SCORE and iou(other.box, track.box) < 0.25)
+                or (other.score >= PERSON_SCORE and iou(other.box, track.box) < _SAME_IOU)
                 for box in other.trail(now)
             ]
             inside, around = senses.own_movement(track.trail(now), others)
@@ -89,8 +87,8 @@ class Confirmation:
         sign *= min(seconds / _USUAL_STEP_SECONDS, 1)
         track.life += sign if sign > 0.1 else sign - _LIFE_SINKS_A_SECOND * seconds
         track.life = min(max(track.life, _LEAST_LIFE), _MOST_LIFE)
-        # Beside others, a walker's own movement is hidden. Only a plain box is steady enough to tell.
-        has_stepped = track.travel >= _STEP and min(odds, track.history) >= _PLAIN_ODDS
+        # Others' trails hide a walker's movement, but a plain box is steady enough to show a step.
+        has_stepped = bool(others) and track.travel >= _STEP and _is_plain(track, odds)
         has_travelled = track.travel >= TRAVEL and track.hits > 2 and inside > _LIVELY_SHARE
         # Leaves make a look-alike's box jump about, but never carry it away.
         if (has_travelled or has_stepped) and not self._scenery.has_look_alike(track.box, now):
@@ -108,3 +106,8 @@ class Confirmation:
         """A new track on a known look-alike starts with its want of life."""
         if self._scenery.has_look_alike(track.box, now):
             track.life = _LEAST_LIFE
+
+
+def _is_plain(track: Track, odds: float) -> bool:
+    """Whether the detections alone leave little doubt."""
+    return min(odds, track.history) >= _PLAIN_ODDS
