@@ -50,7 +50,7 @@ def hung_up(garment: Cutout, dice: Dice) -> Cutout:
 
 
 def pied(fur: Picture, dice: Dice) -> Picture:
-    """Black fur with white markings where it was lightest. Such a pet shows little but its shape."""
+    """Black fur with white markings where it was lightest. It shows little but its shape."""
     smooth = cv2.blur(fur, (max(1, len(fur) // 12),) * 2)
     is_white = smooth > np.quantile(smooth, dice.uniform(0.6, 1))
     markings = cv2.blur(is_white * np.uint8(dice.randint(120, 200)), (3, 3))
