@@ -19,7 +19,7 @@ from nvr_plugin.errors import InputError
 from nvr_plugin.evaluation.clips import Clip, FrameLabels
 from nvr_plugin.evaluation.matching import MIN_IGNORED_SHARE, MIN_IOU, overlaps_of
 from nvr_plugin.files import write_atomically
-from nvr_plugin.tracking.appearance import GOOD_VERDICT, Appearance
+from nvr_plugin.tracking.appearance import Appearance, bounded
 from nvr_plugin.tracking.track import Track
 from nvr_plugin.tracking.tracker import Tracker
 from nvr_plugin.tracking.weights import TrackEvidence, TrackWeights
@@ -66,7 +66,10 @@ def fit_calibration(folder: Path, clips: Sequence[Clip], lens: LensName) -> Cali
     """Tracks are fed by box scores, so they are fitted second. The manifest takes the result."""
     manifest, settings = read_manifest(folder), DetectorSettings(model=folder, lens=lens)
     fitted = _START.model_copy()
-    fitted.boxes = BoxWeights(*_regress(_watch(clips, settings, fitted)["boxes"], _START.boxes))
+    boxes = _watch(clips, settings, fitted)["boxes"]
+    if not _has_right_and_wrong(boxes):
+        raise InputError("the clips give too little to fit: they need both people and false boxes")
+    fitted.boxes = BoxWeights(*_regress(boxes, _START.boxes))
     tables = _watch(clips, settings, fitted)
     fitted.tracks = TrackWeights(
         box=TrackEvidence(*_regress(tables["tracks"], _START.tracks.box)),
@@ -98,9 +101,7 @@ def _watch(
                 people: _Rows = [
                     (
                         track.box,
-                        TrackEvidence(
-                            *row[:3], min(verifier.person_odds(picture, track.box), GOOD_VERDICT)
-                        ),
+                        TrackEvidence(*row[:3], bounded(verifier.person_odds(picture, track.box))),
                     )
                     for track, row in appearance.rows.items()
                     if track.hits > 1
@@ -122,10 +123,14 @@ def _marked(rows: _Rows, labels: FrameLabels, must_fit: bool) -> list[list[float
     return [[*rows[index][1], right[index]] for index in np.flatnonzero(right | ~ignored)]
 
 
+def _has_right_and_wrong(tables: Sequence[np.ndarray]) -> bool:
+    return bool(tables) and bool(np.ptp(np.vstack(tables)[:, -1]))
+
+
 def _regress(tables: Sequence[np.ndarray], start: Sequence[float]) -> list[float]:
     """A long clip counts for more than a short one, but far less than in proportion."""
-    if not tables or np.ptp(np.vstack(tables)[:, -1]) == 0:
-        raise InputError("the clips give too little to fit: they need both people and false boxes")
+    if not _has_right_and_wrong(tables):
+        return list(start)
     evidence, right = np.hsplit(np.vstack(tables), [-1])
     shares = np.concatenate([np.full(len(table), len(table) ** -0.5) for table in tables])
     shares /= shares.sum()

@@ -11,7 +11,8 @@ from nvr_plugin.vision.odds import chance_of
 CLEAR, DOUBTFUL, REFUTED = 1.2, 0.6, -1.0
 MISS_ODDS = -3.0  # what a scan that finds nothing adds to a track's history
 
-GOOD_VERDICT = 3.0  # no answer counts for more, or it would overrule what `adapt` has taught
+# No answer counts for more, or it would overrule what `adapt` has taught, or a plain silhouette.
+BAD_VERDICT, GOOD_VERDICT = -2.0, 3.0
 _HISTORY_SECONDS = 0.5
 
 
@@ -46,6 +47,10 @@ def add_to_history(track: Track, odds: float, step_seconds: float) -> None:
     track.history += blend * (odds - track.history)
 
 
+def bounded(verdict: float) -> float:
+    return min(max(verdict, BAD_VERDICT), GOOD_VERDICT)
+
+
 def verify(track: Track, senses: Senses, now: float, wait: float = 0, afresh: bool = False) -> bool:
     """Ask the verifier, unless it answered within `wait` seconds. Returns whether it answered.
 
@@ -55,5 +60,5 @@ def verify(track: Track, senses: Senses, now: float, wait: float = 0, afresh: bo
         return False
     if afresh:
         track.verdicts = 0
-    track.add_verdict(min(verdict, GOOD_VERDICT), now)
+    track.add_verdict(bounded(verdict), now)
     return True

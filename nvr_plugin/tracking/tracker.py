@@ -181,11 +181,15 @@ class Tracker:
                 track.state = State.CONFIRMED
         else:
             self._recheck(track, odds, senses)
+        if track.changed_at <= track.scanned_at and track.hits > 1:
+            odds = (odds + track.history) / 2  # scans of the same pixels differ only by noise
         track.score = self._appearance.score(track, odds)
-        add_to_history(track, odds, self._step)
+        add_to_history(track, log_odds(detection.score), self._step)
         if track.is_counted:
             remember(track, self._people_beside(track), senses)
-            if track.state is State.STATIONARY or track.verified_at >= track.changed_at:
+            is_held = track.state is State.STATIONARY or track.verified_at >= track.changed_at
+            # A weak detection must not hide someone who would be held without any.
+            if is_held or (track.score < PERSON_SCORE and self._is_still_there(track, senses)):
                 track.score = max(track.score, track.held_score)
 
     def _confirm(self, track: Track) -> None:
