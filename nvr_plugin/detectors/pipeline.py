@@ -17,7 +17,7 @@ from nvr_plugin.detectors.verifier import Verifier
 from nvr_plugin.detectors.viewing import View, orientation_of
 from nvr_plugin.errors import InputError
 from nvr_plugin.tracking.appearance import Appearance
-from nvr_plugin.tracking.track import State, Track
+from nvr_plugin.tracking.track import CLEAR_SCORE, State, Track
 from nvr_plugin.tracking.tracker import Tracker
 from nvr_plugin.vision.boxes import Box, corner_array
 from nvr_plugin.vision.detections import NOTHING, PERSON_SCORE
@@ -86,6 +86,7 @@ class Pipeline:
         due = {track: track.expected(now) for track in self.tracker.begin(now, senses)}
         self._regions = regions = self._plan(scene, [*due.values()], dense)
         hints = [box for track, box in due.items() if _is_likely(track)]
+        scene.known = [box for t, box in due.items() if t.is_counted and t.score >= CLEAR_SCORE]
         is_idle = self.model.limits is not None and not regions
         detections = NOTHING if is_idle else self.model.detect(scene, regions, hints)
         scanned = {track for track, box in due.items() if self.model.would_find(box, regions)}

@@ -1,7 +1,7 @@
 """One frame as the detectors see it, and the patches that they cut from it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,6 +26,7 @@ class Scene:
     lens: Lens
     background: Background | None = None
     make_colour: Callable[[], Picture] | None = None  # where `frame` is only the grey of it
+    known: Sequence[Box] = ()  # where people who were just seen clearly should be now
     _difference: Picture | None = None
 
     @cached_property

@@ -87,7 +87,7 @@ class GridModel(Model):
         # It is the dearest step, so it is spared those who are plainly where they were expected.
         spared: list[tuple[Box, float]] = []
         for box, logit in proposals:
-            is_plain = logit > _PLAIN_LOGIT and best_overlap(box, hints) > _PLAIN_IOU
+            is_plain = logit > _PLAIN_LOGIT and best_overlap(box, scene.known) > _PLAIN_IOU
             (spared if is_plain else doubtful).append((box, logit))
         cap = min(max(round(_JUDGED_A_HINT * len(hints)), self._effort.least_judged), _MAX_JUDGED)
         if len(doubtful) > cap:  # then the finder's word stands for the clearest, and the faintest
