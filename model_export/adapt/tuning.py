@@ -1,6 +1,7 @@
 """Fine-tuning: the camera's own frames, with rendered people replayed among them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -24,6 +25,7 @@ from model_export.synthesis.scenes import Mix, Scenes
 from model_export.synthesis.stock import Stock
 from model_export.training import Run, fit
 from nvr_plugin.detectors.grid.files import Calibration, read_calibration
+from nvr_plugin.tracking.track import CLEAR_SCORE
 from nvr_plugin.vision.boxes import Box, corner_array, shared_area
 from nvr_plugin.vision.lens import TILT_RADIANS, Fisheye, LensName
 
@@ -31,6 +33,7 @@ _LEARNING_RATE = 3e-3
 _SIZE = (128, 128)
 _MAX_RAISES, _RAISE_LOGIT = 3, 0.25
 _ALARM_SCORE = 0.1
+_FOOLED_VERDICT = 1.5  # enough to hold a sleeper, too little to confirm what the networks doubt
 _ALARM_WINDOW = 4.5  # times the false box, which then has the sizes that the finder meets
 _ONLY_CLIPS = Mix(clips=1, stills=0, staged=0, nobody=0, without_background=0.08)
 _ONLY_STAGED = Mix(clips=0, stills=0, staged=0.9, nobody=0.1, without_background=0.2)
@@ -50,7 +53,16 @@ def tune(old: Path, lens: LensName, examples: Sequence[Example], run: Run, targe
     for layer in layers:
         parametrize.remove_parametrizations(layer, "weight")
     samples = np.concatenate([planes for planes, _ in islice(batches(0), 4)])
-    _write_as_bold(grid, samples, fixed_recall(old), read_calibration(old, lens), target)
+    _write_as_bold(grid, samples, fixed_recall(old), _calibration(old, lens, examples), target)
+
+
+def _calibration(old: Path, lens: LensName, examples: Sequence[Example]) -> Calibration:
+    """The verifier is not tuned, so where it has passed a false alarm its yes counts for less."""
+    calibration = read_calibration(old, lens)
+    empty = [each.moment for each in examples if each.moment.recording.empty]
+    if any(score >= CLEAR_SCORE for moment in empty for _, score in moment.seen):
+        calibration.tracks = calibration.tracks._replace(best_verdict=_FOOLED_VERDICT)
+    return calibration
 
 
 def _write_as_bold(
@@ -103,7 +115,7 @@ def _stocks(examples: Sequence[Example]) -> tuple[Stock, Stock, Stock]:
         "nobody": [_whole(each) for each in examples if not each.people],
     }
     alarms = [sample for each in examples for sample in _false_alarms(each)]
-    places = {"own": [sample for sample in frames["nobody"] + alarms if not len(sample.boxes)]}
+    places = {"own": [sample for sample in frames["nobody"] + alarms if sample.shows_nobody]}
     return Stock(frames), Stock({"alarms": alarms}), Stock(replayed() | places)
 
 
@@ -138,4 +150,11 @@ def _false_alarms(example: Example) -> Iterator[Sample]:
         if score >= _ALARM_SCORE and all(shared_area(box, each) < 0.2 * box.area for each in known):
             side = _ALARM_WINDOW * box.size
             window = Box(box.x, box.y, side, side, lens.angle_at(box.x, box.y))
-            yield upright_piece(_whole(example), window, example.people, lens)
+            piece = upright_piece(_whole(example), window, example.people, lens)
+            # As a mover it is shown to the judge in ill-fitting boxes too, as the finder gives.
+            height, width = piece.picture.shape
+            alarm = Box(side / 2, side / 2, box.width, box.height).scaled(
+                width / side, height / side
+            )
+            mover = labelled(corner_array([alarm]), Label.MOVER)
+            yield replace(piece, boxes=np.vstack([piece.boxes, mover]))

@@ -4,15 +4,13 @@ import math
 
 from nvr_plugin.tracking.senses import Senses
 from nvr_plugin.tracking.track import Track
-from nvr_plugin.tracking.weights import TrackEvidence, TrackWeights
+from nvr_plugin.tracking.weights import BAD_VERDICT, GOOD_VERDICT, TrackEvidence, TrackWeights
 from nvr_plugin.vision.odds import chance_of
 
 # Log odds of a person. Raising one trades missed or late visitors for fewer false ones.
 CLEAR, DOUBTFUL, REFUTED = 1.2, 0.6, -1.0
 MISS_ODDS = -3.0  # what a scan that finds nothing adds to a track's history
 
-# No answer counts for more, or it would overrule what `adapt` has taught, or a plain silhouette.
-BAD_VERDICT, GOOD_VERDICT = -2.0, 3.0
 _HISTORY_SECONDS = 0.5
 
 
@@ -26,7 +24,8 @@ class Appearance:
         history = track.history if track.hits > 1 else odds
         is_counted = track.is_counted
         lifeless = not is_counted and track.life < -1 and track.learned_box is not None
-        return TrackEvidence(1.0, odds, history, track.verdict, float(is_counted), float(lifeless))
+        verdict = min(track.verdict, self._weights.best_verdict)
+        return TrackEvidence(1.0, odds, history, verdict, float(is_counted), float(lifeless))
 
     def score(self, track: Track, odds: float) -> float:
         """The chance that its box fits a person."""
@@ -38,7 +37,7 @@ class Appearance:
 
     def at_best(self, track: Track, odds: float) -> float:
         """The same after a good verdict."""
-        gain = self._weights.person.verdict * (GOOD_VERDICT - track.verdict)
+        gain = self._weights.person.verdict * max(self._weights.best_verdict - track.verdict, 0)
         return self.of_person(track, odds) + gain
 
 

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from operator import mul
 from typing import NamedTuple
 
+# No answer of the verifier counts for more, or it would overrule the plainest detections.
+BAD_VERDICT, GOOD_VERDICT = -2.0, 3.0
+
 
 class TrackEvidence(NamedTuple):
     """As evidence, each is in log odds or is 0 or 1. As weights, the defaults trust the model."""
@@ -22,3 +25,4 @@ class TrackEvidence(NamedTuple):
 class TrackWeights(NamedTuple):
     box: TrackEvidence = TrackEvidence()  # give the reported chance that a box fits a person
     person: TrackEvidence = TrackEvidence(1.0, 0.5, 0.5)  # that it is on one at all
+    best_verdict: float = GOOD_VERDICT  # lower where the verifier is known to be fooled
