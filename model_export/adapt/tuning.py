@@ -1,7 +1,6 @@
 """Fine-tuning: the camera's own frames, with rendered people replayed among them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -115,7 +114,7 @@ def _stocks(examples: Sequence[Example]) -> tuple[Stock, Stock, Stock]:
         "nobody": [_whole(each) for each in examples if not each.people],
     }
     alarms = [sample for each in examples for sample in _false_alarms(each)]
-    places = {"own": [sample for sample in frames["nobody"] + alarms if sample.shows_nobody]}
+    places = {"own": [sample for sample in frames["nobody"] + alarms if not len(sample.boxes)]}
     return Stock(frames), Stock({"alarms": alarms}), Stock(replayed() | places)
 
 
@@ -150,11 +149,4 @@ def _false_alarms(example: Example) -> Iterator[Sample]:
         if score >= _ALARM_SCORE and all(shared_area(box, each) < 0.2 * box.area for each in known):
             side = _ALARM_WINDOW * box.size
             window = Box(box.x, box.y, side, side, lens.angle_at(box.x, box.y))
-            piece = upright_piece(_whole(example), window, example.people, lens)
-            # As a mover it is shown to the judge in ill-fitting boxes too, as the finder gives.
-            height, width = piece.picture.shape
-            alarm = Box(side / 2, side / 2, box.width, box.height).scaled(
-                width / side, height / side
-            )
-            mover = labelled(corner_array([alarm]), Label.MOVER)
-            yield replace(piece, boxes=np.vstack([piece.boxes, mover]))
+            yield upright_piece(_whole(example), window, example.people, lens)
