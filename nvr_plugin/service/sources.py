@@ -5,6 +5,7 @@ import logging
 import ssl
 import threading
 import time
+import warnings
 from itertools import chain
 
 import av
@@ -208,6 +209,10 @@ class Source(threading.Thread):
             raise InputError("data arrives, but no sound picture")
         if self.awaits_keyframe and seconds > timeout:
             logger.warning(_NO_KEYFRAME, self.name)
+
+
+# Only opening an HTTP stream shows whether it is HLS, so the option goes to all of them.
+warnings.filterwarnings("ignore", r"The demuxer did not use these options: \{'live_start_index'")
 
 
 def _options(config: CameraConfig) -> dict[str, str]:

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from benchmarks.service.listener import Listener
-from benchmarks.service.programs import LOOPBACK, Broker, free_port, wait_until
+from benchmarks.service.programs import LOOPBACK, Broker, RunningService, free_port, wait_until
 from nvr_plugin.detectors.motion import MotionModel
 from nvr_plugin.detectors.profile import read_profile
 from nvr_plugin.errors import InputError
@@ -96,19 +96,18 @@ def test_a_camera_renamed_during_a_visit_ends_it(
 
 
 @pytest.mark.parametrize("shares", ["folder", "broker"])
-def test_a_live_twin_is_refused_and_a_dead_one_is_not(service, broker, listener, empty, shares):
+def test_a_live_twin_is_refused_and_a_dead_one_is_not(
+    service, broker, listener, empty, shares, tmp_path
+):
     first = service({"hall": {"source": empty}}, mqtt=broker.settings)
     listener.wait_for("available", "online")
     command = first.command
     if shares == "broker":
-        second = service({"shed": {"source": empty}}, folder="second", mqtt=broker.settings)
-        assert second.process.wait(30) == 1
-        output = second.output
-    else:
-        run = subprocess.run(command, capture_output=True, text=True, timeout=60)
-        assert run.returncode == 1
-        output = run.stderr
-    assert "another service is running" in output and "`instance`" in output
+        config = {"cameras": {"shed": {"source": empty}}, "mqtt": broker.settings}
+        command = RunningService(tmp_path / "second", config).command
+    run = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert run.returncode == 1
+    assert "another service is running" in run.stderr and "`instance`" in run.stderr
     assert listener.texts("available") == ["online"]
     assert listener.last(discovery("hall")) and not listener.on(discovery("shed"))
     first.freeze()  # the broker has not noticed, so `online` is still retained
