@@ -36,7 +36,7 @@ def coat(x=320, y=215):
 
 def test_a_static_look_alike_is_never_counted_whatever_passes_it(camera):
     statue = Figure("standing-2", 320, 215, 110)
-    seen = camera.hold(20, statue)
+    seen = camera.hold(30, statue)
     assert statue.is_in(seen[-1])
     seen += [camera.show(statue, Prop.blob(x, 262, 50, 26)) for x in range(200, 440, 8)]
     camera.follow(walk(100, 600, 220, 110, 6), statue)
