@@ -1,7 +1,6 @@
 """The verifier: a pretrained network that names a crop by appearance alone."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -27,9 +26,9 @@ _SPREAD, _MAX_GAIN = 52.0, 5.0
 class Verifier:
     """Holds no state, so threads may share one."""
 
-    def __init__(self, backend: Backend, lens: LensName, path: Path = SHIPPED) -> None:
+    def __init__(self, backend: Backend, lens: LensName) -> None:
         self._people = slice(0, 2 if lens == "fisheye" else 1)
-        self._network = load_network(path, backend)
+        self._network = load_network(SHIPPED, backend)
 
     def logits(self, picture: Picture, box: Box) -> Floats:
         """One for each of `CLASSES`, for a box in a BGR or grey picture."""

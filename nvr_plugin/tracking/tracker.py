@@ -181,10 +181,11 @@ class Tracker:
                 track.state = State.CONFIRMED
         else:
             self._recheck(track, odds, senses)
-        if track.changed_at <= track.scanned_at and track.hits > 1:
-            odds = (odds + track.history) / 2  # scans of the same pixels differ only by noise
-        track.score = self._appearance.score(track, odds)
-        add_to_history(track, log_odds(detection.score), self._step)
+        # Scans of the same pixels differ only by noise.
+        is_rescan = track.changed_at <= track.scanned_at and track.hits > 1
+        steadied = (odds + track.history) / 2 if is_rescan else odds
+        track.score = self._appearance.score(track, steadied)
+        add_to_history(track, odds, self._step)
         if track.is_counted:
             remember(track, self._people_beside(track), senses)
             is_held = track.state is State.STATIONARY or track.verified_at >= track.changed_at

@@ -3,6 +3,7 @@
 import json
 import ssl
 import subprocess
+from contextlib import closing
 
 import pytest
 
@@ -19,6 +20,11 @@ WHOLE = "0,0,1,0,1,1,0,1"
 
 def discovery(camera):
     return f"homeassistant/device/nvr_plugin-{camera}/config"
+
+
+def saved_events(folder):
+    with closing(Journal(folder / "service/state/service.sqlite")) as journal:
+        return [*journal.events().values()]
 
 
 def retained(broker):
@@ -88,7 +94,7 @@ def test_a_broker_that_is_absent_at_boot_and_restarts(
         app = service({"hall": {"source": crossing}}, mqtt=broker.settings)
         wait_until(lambda: app.metrics()["events_waiting"][""], "a queued event")
         app.stop()  # the queue outlasts the process
-        queued = [*Journal(tmp_path / "service/state/service.sqlite").events().values()]
+        queued = saved_events(tmp_path)
         app.start()
         broker.start()
         assert wait_until(listener.events, "the event")[0] == queued[0]

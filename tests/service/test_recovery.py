@@ -23,7 +23,7 @@ from nvr_plugin.service.journal import Journal
 from nvr_plugin.service.reporter import Reporter
 from nvr_plugin.service.settings import ServiceConfig
 from nvr_plugin.service.sources import Source
-from tests.service.test_mqtt import discovery, retained
+from tests.service.test_mqtt import discovery, retained, saved_events
 
 STORED = Path(__file__).parents[1] / "stored"
 
@@ -36,9 +36,7 @@ def test_kills_while_the_broker_is_away_lose_no_event(service, program, crossing
         app = service({"hall": {"source": crossing}}, mqtt=broker.settings)
         wait_until(lambda: app.metrics()["events_waiting"][""], "a queued event")
         app.kill()
-        journal = Journal(tmp_path / "service/state/service.sqlite")
-        queued = [*journal.events().values()]
-        journal.close()
+        queued = saved_events(tmp_path)
         app.start().kill()
         app.start()
         broker.start()
