@@ -11,10 +11,13 @@ if TYPE_CHECKING:
 # Each module has `train(corpus, run)` and `export(run_folder, target)`.
 TRAINERS = {
     "grid": "model_export.grid.trainer",
+    "grid-objects": "model_export.grid.objects",
     "grid-ceiling": "model_export.grid.ceiling",
     "verifier": "model_export.verifier.trainer",
     "cascade": "model_export.cascade.trainer",
     "unified": "model_export.unified.trainer",
+    "unified-ceiling": "model_export.unified.ceiling",
+    "unified-paper": "model_export.unified.paper",
 }
 
 

@@ -6,9 +6,10 @@ import random
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import cv2
 import numpy as np
@@ -25,7 +26,9 @@ FORMAT_VERSION = 1
 
 _SAVE_EVERY_SECONDS = 30
 _WARM_UP_SHARE = 0.03
-_ECHOED_BATCHES = 600
+_LONGEST_STEP_SECONDS = 5
+_ECHOED_BYTES = 8e9
+_WEIGHT_DECAY = 0.05
 
 Batches = Callable[[int], Iterator[Sequence[np.ndarray]]]  # an endless supply, from a seed
 
@@ -37,6 +40,7 @@ class Run:
     workers: int = 0  # processes that make scenes; 0 makes them in this one
     seed: int = 0
     start: Path | None = None  # another run's folder, whose weights this one starts from
+    rate: float | None = None  # the highest learning rate, in place of the trainer's own
 
 
 def best_device() -> torch.device:
@@ -70,15 +74,18 @@ def fit(
     run: Run,
     learning_rate: float = 3e-3,
     echoes: int = 0,
+    orthogonal: Sequence[nn.Parameter] = (),
 ) -> None:
     """Minimise the sum of `losses(*batch)`, with a learning rate that falls as time runs out.
 
-    A GPU outruns the making of scenes: `echoes` earlier batches follow each new one.
+    A GPU outruns the making of scenes, so up to `echoes` earlier batches follow each new one.
+    The `orthogonal` convolution weights learn by Muon, and all others by AdamW.
     """
     device = best_device()
     torch.backends.cudnn.benchmark = True
     model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    optimizer = _optimizer(model)
+    optimizer = _optimizer(model, orthogonal)
+    optimizers = [optimizer, _ConvolutionMuon(orthogonal)] if orthogonal else [optimizer]
     seconds, steps = 0.0, 0
     if (run.folder / CHECKPOINT).exists():
         load_weights(model, run.folder)
@@ -101,15 +108,17 @@ def fit(
     with tqdm(None, "training", total, initial=seconds, bar_format=layout, mininterval=2) as bar:
         last, means = time.monotonic(), dict[str, Tensor]()
         for batch in _echoed(feed, echoes, device):
-            for group in optimizer.param_groups:
-                group["lr"] = learning_rate * _schedule(seconds / total)
             parts = losses(*batch)
-            optimizer.zero_grad()
+            model.zero_grad()
             torch.stack([*parts.values()]).sum().backward()
             nn.utils.clip_grad_norm_(model.parameters(), 5.0)
-            optimizer.step()
+            for each in optimizers:
+                for group in each.param_groups:
+                    group["lr"] = (run.rate or learning_rate) * _schedule(seconds / total)
+                each.step()
             means = {n: means.get(n, v).detach().lerp(v.detach(), 0.02) for n, v in parts.items()}
-            elapsed, last = time.monotonic() - last, time.monotonic()
+            # Compiling and tuning make a GPU's first steps very slow, and are not training.
+            elapsed, last = min(time.monotonic() - last, _LONGEST_STEP_SECONDS), time.monotonic()
             seconds, steps = seconds + elapsed, steps + 1
             if steps % 20 == 1:
                 shown = {name: f"{float(mean):.3f}" for name, mean in means.items()}
@@ -120,6 +129,18 @@ def fit(
                 saved_at = seconds
             if seconds >= total:
                 break
+
+
+def compiled(losses: Callable[..., dict[str, Tensor]]) -> Callable[..., dict[str, Tensor]]:
+    """On a GPU, small networks spend most of their time between operations unless compiled."""
+    return torch.compile(losses, dynamic=False) if best_device().type == "cuda" else losses
+
+
+def inner_weights(model: nn.Module) -> list[nn.Parameter]:
+    """Those that suit Muon, on a GPU: of convolutions that a batch norm follows."""
+    layers = [each for each in model.modules() if isinstance(each, nn.Conv2d) and each.bias is None]
+    on_gpu = best_device().type == "cuda"
+    return [cast(nn.Parameter, each.weight) for each in layers if on_gpu]
 
 
 def mixed_precision() -> torch.autocast:
@@ -139,20 +160,51 @@ class _Feed(IterableDataset):
         return self._batches(self._seed + (worker.id if worker else 0))
 
 
+class _ConvolutionMuon(torch.optim.Muon):
+    """Muon takes matrices. With channels last, a convolution's weights are one in memory."""
+
+    def __init__(self, weights: Sequence[nn.Parameter]) -> None:
+        self._pairs = [(each, self._matrix(each.data)) for each in weights]
+        matrices = [matrix for _, matrix in self._pairs]
+        super().__init__(matrices, weight_decay=_WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw")
+
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        for weight, matrix in self._pairs:
+            assert weight.grad is not None
+            matrix.grad = self._matrix(weight.grad)
+        super().step()
+
+    @staticmethod
+    def _matrix(filters: Tensor) -> Tensor:
+        return filters.permute(0, 2, 3, 1).view(len(filters), -1)
+
+
 def _echoed(
     feed: Iterable[Sequence[Tensor]], echoes: int, device: torch.device
 ) -> Iterator[list[Tensor]]:
-    recent: deque[list[Tensor]] = deque(maxlen=_ECHOED_BATCHES if echoes else 1)
-    for batch in feed:
-        recent.append([each.to(device, non_blocking=True) for each in batch])
-        yield recent[-1]
-        yield from random.choices(recent, k=echoes)
+    """New batches, and earlier ones while the next is not ready."""
+    batches, recent = iter(feed), deque[list[Tensor]]()
+    if not echoes:
+        yield from ([each.to(device) for each in batch] for batch in batches)
+    with ThreadPoolExecutor(1) as fetcher:
+        coming = fetcher.submit(next, batches)
+        while True:
+            batch, coming = coming.result(), fetcher.submit(next, batches)
+            recent.append([each.to(device, non_blocking=True) for each in batch])
+            if len(recent) * batch[0].nbytes > _ECHOED_BYTES:
+                recent.popleft()
+            yield recent[-1]
+            for _ in range(echoes):
+                if not coming.done():
+                    yield random.choice(recent)
 
 
-def _optimizer(model: nn.Module) -> torch.optim.Optimizer:
-    weights = [each for each in model.parameters() if each.ndim > 1]
-    others = [each for each in model.parameters() if each.ndim <= 1]
-    groups = [{"params": weights, "weight_decay": 0.05}, {"params": others, "weight_decay": 0.0}]
+def _optimizer(model: nn.Module, but: Sequence[nn.Parameter]) -> torch.optim.Optimizer:
+    own = [each for each in model.parameters() if not any(each is other for other in but)]
+    groups = [
+        {"params": [each for each in own if each.ndim > 1], "weight_decay": _WEIGHT_DECAY},
+        {"params": [each for each in own if each.ndim <= 1], "weight_decay": 0.0},
+    ]
     return torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=best_device().type == "cuda")
 
 

@@ -34,8 +34,8 @@ _MAX_RAISES, _RAISE_LOGIT = 3, 0.25
 _ALARM_SCORE = 0.1
 _FOOLED_VERDICT = 1.5  # enough to hold a sleeper, too little to confirm what the networks doubt
 _ALARM_WINDOW = 4.5  # times the false box, which then has the sizes that the finder meets
-_ONLY_CLIPS = Mix(clips=1, stills=0, staged=0, nobody=0, without_background=0.08)
-_ONLY_STAGED = Mix(clips=0, stills=0, staged=0.9, nobody=0.1, without_background=0.2)
+_ONLY_CLIPS = Mix(clips=1, stills=0, staged=0, nobody=0, objects=0, without_background=0.08)
+_ONLY_STAGED = Mix(clips=0, stills=0, staged=0.9, nobody=0.1, objects=0, without_background=0.2)
 
 
 def tune(old: Path, lens: LensName, examples: Sequence[Example], run: Run, target: Path) -> None:

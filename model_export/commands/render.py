@@ -97,6 +97,7 @@ def cutouts(folder: Path, wheel: Path, view: str, count: int, size: int, seed: i
     help="Picks the rooms; --seed picks the people.",
 )
 @click.option("--one-room", is_flag=True, help="Film every clip in the first room.")
+@click.option("--low", is_flag=True, help="Small rooms with low ceilings, where people look large.")
 @click.option("--empty-start", is_flag=True, help="Nobody is there in the first second.")
 @seed_option
 def clips(
@@ -109,13 +110,15 @@ def clips(
     resting: tuple[int, int],
     room_seed: int,
     one_room: bool,
+    low: bool,
     empty_start: bool,
     seed: int,
 ) -> None:
     """Write labelled clips of furnished rooms, seen from the ceiling, to FOLDER."""
     library = BodyLibrary(wheel)
     for index in trange(count, unit="clip", disable=None):
-        room = random_room(random_stream(f"{lens} room", room_seed, 0 if one_room else index), lens)
+        room_stream = random_stream(f"{lens} room", room_seed, 0 if one_room else index)
+        room = random_room(room_stream, lens, low)
         rng = random_stream(f"{lens} people", seed, index)
         walkers, resters = (
             int(rng.integers(min(span), max(span) + 1)) for span in (walking, resting)

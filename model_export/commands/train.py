@@ -24,6 +24,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
     type=click.IntRange(0, 99),
     help="Processes that make scenes.",
 )
+@click.option("--rate", type=click.FloatRange(0, 1, min_open=True), help="The top learning rate.")
 @click.option("--seed", default=0, type=click.IntRange(0))
 def command(
     data: tuple[Path, ...],
@@ -32,6 +33,7 @@ def command(
     minutes: float,
     start: Path | None,
     workers: int,
+    rate: float | None,
     seed: int,
 ) -> None:
     """Train on DATA: one corpus from `prepare`, or anything that `prepare` reads."""
@@ -45,5 +47,5 @@ def command(
 
         corpus = output / "corpus"
         pack(read_sources(list(data)), corpus)
-    trainer_of(detector)(corpus, Run(output, minutes, workers, seed, start))
+    trainer_of(detector)(corpus, Run(output, minutes, workers, seed, start, rate))
     click.echo(f"Next: model-export export {output} --detector {detector} -o MODEL")

@@ -2,17 +2,18 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from model_export.data.corpus import Label, Sample
 from nvr_plugin.errors import InputError
 from nvr_plugin.vision.boxes import Box, shared_area
-from nvr_plugin.vision.lens import Lens
+from nvr_plugin.vision.lens import Fisheye, Lens
 from nvr_plugin.vision.sampling import sample as cut
 
 _SIDE_PX = 224
@@ -40,6 +41,43 @@ def upright_pieces(frame: Sample, people: Sequence[Box], lens: Lens) -> Iterator
         yield upright_piece(frame, window, people, lens)
 
 
+def turned_upright(sets: Mapping[str, Sequence[Sample]]) -> dict[str, list[Sample]]:
+    """Each outlined still from above gives way to a piece around each of its people."""
+    return {
+        name: [piece for sample in samples for piece in _still_pieces(sample) or [sample]]
+        for name, samples in sets.items()
+    }
+
+
+def _still_pieces(still: Sample) -> list[Sample]:
+    """An upright box does not say how large a turned one is, but an outline does."""
+    if still.kind != "still" or not still.from_above or still.masks is None:
+        return []
+    height, width = still.masks.shape
+    lens, size = Fisheye(width / 2, height / 2, width / 2), (_SIDE_PX, _SIDE_PX)
+    people = [Box.from_corners(*corners) for corners in still.of(Label.PERSON).tolist()]
+    pieces = []
+    for person in people:
+        side = max(0.7 * _SIDE_PX, 3 * person.size)
+        window = Box(person.x, person.y, side, side, lens.angle_at(person.x, person.y))
+        masks, rows = np.zeros(size, np.uint8), []
+        for number, other in enumerate(people, start=1):
+            outline = cut(np.uint8(255) * (still.masks == number), window, size, 1, 1, 0) > 127
+            left, top, across, down = cv2.boundingRect(outline.astype(np.uint8))
+            if across:
+                masks[outline] = len(rows) + 1
+                label = _label_in(window, other, lens)
+                rows.append((left, top, left + across, top + down, label))
+        picture, boxes = cut(still.picture, window, size, 1, 1), np.array(rows, "f").reshape(-1, 5)
+        pieces.append(replace(still, picture=picture, boxes=boxes, masks=masks))
+    return pieces
+
+
+def _label_in(window: Box, person: Box, lens: Lens) -> Label:
+    turn = math.remainder(lens.angle_at(person.x, person.y) - window.angle, math.tau)
+    return Label.PERSON if abs(turn) < UPRIGHT_RADIANS else Label.IGNORE
+
+
 def pieces_to_label(frame: Sample, lens: Lens) -> Iterator[Sample]:
     """Where much moves, pieces for a teacher, which knows only people who stand upright."""
     height, width = frame.picture.shape[:2]
@@ -58,9 +96,7 @@ def upright_piece(frame: Sample, window: Box, people: Sequence[Box], lens: Lens)
     ignored = [Box.from_corners(*corners) for corners in frame.of(Label.IGNORE).tolist()]
     rows = [(*_seen_through(window, box), Label.IGNORE) for box in ignored]
     for box in people:
-        turn = math.remainder(lens.angle_at(box.x, box.y) - window.angle, math.tau)
-        label = Label.PERSON if abs(turn) < UPRIGHT_RADIANS else Label.IGNORE
-        rows.insert(0, (*_seen_through(window, box), label))
+        rows.insert(0, (*_seen_through(window, box), _label_in(window, box, lens)))
     boxes = np.array(sorted(rows, key=lambda row: row[4]), np.float32).reshape(-1, 5)
     boxes[:, :4] = boxes[:, :4].clip(0, _SIDE_PX)
     return Sample(

@@ -37,6 +37,9 @@ class Label(IntEnum):
     THING = 8  # none of the above
 
 
+OBJECTS = Label.CAR, Label.DOG, Label.CAT  # what a detector may report beside people
+
+
 @dataclass
 class Sample:
     kind: Kind

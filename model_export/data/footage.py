@@ -16,7 +16,7 @@ from nvr_plugin.vision.boxes import Box, corner_array
 from nvr_plugin.vision.frames import Pyramid, smallest_person_px
 from nvr_plugin.vision.lens import find_circle
 
-_SIDE_PX = 640
+_SIDE_PX, _WHOLE_SIDE_PX = 640, 288  # whole frames are for networks that see 224 pixels
 _FRAMES_A_CLIP = 160  # beside the labelled ones
 
 
@@ -56,7 +56,7 @@ def _samples(clip: Clip, colour: bool, whole_frames: bool) -> Iterator[Sample]:
         exact = clip.labels in ("authors", "empty")
         sample = Sample("clip", frame, boxes, "exact" if exact else "good", difference=difference)
         if not in_pieces:
-            yield shrunk(sample, _SIDE_PX)
+            yield shrunk(sample, _WHOLE_SIDE_PX if whole_frames else _SIDE_PX)
         elif rotated is None:
             yield from pieces_to_label(sample, find_circle(small, pyramid.size))
         else:

@@ -7,36 +7,49 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from model_export.data.corpus import Label, Sample, labelled, part_names, read_part, write_labels
-from model_export.data.teachers import BoxTeacher, MaskTeacher
+from model_export.data.corpus import (
+    OBJECTS,
+    Label,
+    Sample,
+    labelled,
+    part_names,
+    read_part,
+    write_labels,
+)
+from model_export.data.teachers import KINDS, BoxTeacher, MaskTeacher
 from model_export.training import best_device
 from nvr_plugin.detectors.grid.stills import StillDetector
 from nvr_plugin.evaluation.matching import overlaps_of
-from nvr_plugin.vision.boxes import Box, corner_array, iou, shared_area
+from nvr_plugin.vision.boxes import Box, best_overlap, corner_array, iou, shared_area
 from nvr_plugin.vision.detections import Detection, nms
 from nvr_plugin.vision.frames import Floats
 
 _SURE, _UNSURE = 0.9, 0.35
-_MAX_MOVERS, _MAX_OUTLINED = 3, 16
+_SAME_IOU = 0.5
+_MAX_THINGS, _LEAST_THING_PX, _MAX_OUTLINED = 3, 24, 16
 
 
 def label_corpus(corpus: Path, finder: BoxTeacher | None, outliner: MaskTeacher) -> None:
-    """Label each part that has no outlines yet, so that an interrupted run resumes."""
-    size = 16 if best_device().type == "cuda" else 1
     for name in tqdm(part_names(corpus), "labelling", unit=" parts"):
-        samples = read_part(corpus, name, colour=True)
-        if any(sample.masks is not None for sample in samples):
-            continue
-        if finder:
-            _mend([each for each in samples if each.trust != "exact"], finder, size)
-        else:
-            excuse_unlabelled(samples)
-        outlined = sorted((each for each in samples if len(_prompts(each))), key=_count)
-        for batch in _batches(outlined, size, lambda sample: 0):
-            maps = outliner.outline([each.picture for each in batch], [*map(_prompts, batch)])
-            for sample, masks in zip(batch, maps, strict=True):
-                sample.masks = masks
-        write_labels(corpus, name, samples)
+        label_part(corpus, name, finder, outliner)
+
+
+def label_part(corpus: Path, name: str, finder: BoxTeacher | None, outliner: MaskTeacher) -> None:
+    """A part that has outlines is left alone, so that an interrupted run resumes."""
+    size = 24 if best_device().type == "cuda" else 1
+    samples = read_part(corpus, name, colour=True)
+    if any(sample.masks is not None for sample in samples):
+        return
+    if finder:
+        _mend([s for s in samples if s.trust != "exact" or s.shows_nobody], finder, size)
+    else:
+        excuse_unlabelled(samples)
+    outlined = sorted((each for each in samples if len(_prompts(each))), key=_count)
+    for batch in _batches(outlined, size, lambda sample: 0):
+        maps = outliner.outline([each.picture for each in batch], [*map(_prompts, batch)])
+        for sample, masks in zip(batch, maps, strict=True):
+            sample.masks = masks
+    write_labels(corpus, name, samples)
 
 
 def excuse_unlabelled(samples: Sequence[Sample]) -> None:
@@ -59,13 +72,28 @@ def _mend(samples: Sequence[Sample], finder: BoxTeacher, batch_size: int) -> Non
 
 def mended(sample: Sample, found: Floats) -> Floats:
     """The sample's boxes joined with a teacher's rows. Ignored boxes come last."""
+    people, ignored = ([], []) if sample.trust == "exact" else _people(sample, found)
+    people.sort(key=lambda box: -box.area)
+    others = sorted(_others(sample, found, people + ignored), key=lambda each: -each[0].area)
+    return np.vstack(
+        [
+            labelled(corner_array(people), Label.PERSON),
+            *(labelled([box.corners()], label) for box, label in others),
+            labelled(corner_array(ignored), Label.IGNORE),
+            labelled(sample.of(Label.IGNORE), Label.IGNORE),
+        ]
+    )
+
+
+def _people(sample: Sample, found: Floats) -> tuple[list[Box], list[Box]]:
+    """Those who are surely there, and those who may be."""
     given = [Box.from_corners(*corners) for corners in sample.of(Label.PERSON).tolist()]
-    seen = nms(_detections(found, 4, _UNSURE), max_iou=0.65)
+    seen = _detections(found, found[:, 4])
     people: list[Box] = []
     ignored: list[Box] = []
     for box in given:
         match = max(seen, key=lambda each: iou(box, each.box), default=None)
-        if match and iou(box, match.box) > 0.5:
+        if match and iou(box, match.box) > _SAME_IOU:
             seen.remove(match)
             people.append(match.box if sample.trust == "noisy" and match.score > _SURE else box)
         else:
@@ -76,29 +104,43 @@ def mended(sample: Sample, found: Floats) -> Floats:
             people.append(box)
         elif inside < 0.8 or score > _SURE:
             ignored.append(box)
-    known = people + ignored + [Box.from_corners(*row[:4]) for row in sample.movers.tolist()]
-    movers = [
-        box
-        for box, _ in nms(_detections(found, 5, _SURE))
-        if box.size > 24 and not any(shared_area(box, each) for each in known)
+    return people, ignored
+
+
+def _others(sample: Sample, found: Floats, people: Sequence[Box]) -> list[tuple[Box, Label]]:
+    """Every car, dog and cat, with what may be one as a mover, and a few things to paste."""
+    sure = [
+        (box, label)
+        for column, label in enumerate(KINDS, start=4)
+        for box, score in _detections(found, found[:, column])
+        if score > _SURE and label != Label.PERSON
     ]
-    movers.sort(key=lambda box: -box.area)
-    people.sort(key=lambda box: -box.area)
-    return np.vstack(
-        [
-            labelled(corner_array(people), Label.PERSON),
-            sample.movers,
-            labelled(corner_array(movers[:_MAX_MOVERS]), Label.MOVER),
-            labelled(corner_array(ignored), Label.IGNORE),
-            labelled(sample.of(Label.IGNORE), Label.IGNORE),
-        ]
-    )
+    others: list[tuple[Box, Label]] = []
+    for *corners, kind in sample.movers.tolist():
+        box, label = Box.from_corners(*corners), Label(kind)
+        if sample.trust == "noisy":
+            agreed = (each for each in sure if each[1] == label and iou(each[0], box) > _SAME_IOU)
+            box, label = next(agreed, (box, Label.MOVER))
+        others.append((box, label))
+    maybe = _detections(found, found[:, 5 : 5 + len(OBJECTS)].sum(axis=1))
+    for box, label in [each for each in sure if each[1] in OBJECTS] + [
+        (box, Label.MOVER) for box, _ in maybe
+    ]:
+        if best_overlap(box, [known for known, _ in others]) < _SAME_IOU:
+            others.append((box, label))
+    known = [*people, *(box for box, _ in others)]
+    things = [
+        (box, label)
+        for box, label in sure
+        if box.size > _LEAST_THING_PX and not any(shared_area(box, each) for each in known)
+    ]
+    return others + things[:_MAX_THINGS]
 
 
-def _detections(found: Floats, column: int, least: float) -> list[Detection]:
-    rows = found[found[:, column] > least].tolist()
-    detections = (Detection(Box.from_corners(*row[:4]), row[column]) for row in rows)
-    return [detection for detection in detections if detection.box.area > 0]
+def _detections(found: Floats, scores: Floats) -> list[Detection]:
+    rows = np.column_stack([found[:, :4], scores])[scores > _UNSURE].tolist()
+    detections = (Detection(Box.from_corners(*row[:4]), row[4]) for row in rows)
+    return nms((each for each in detections if each.box.area > 0), max_iou=0.65)
 
 
 def _prompts(sample: Sample) -> Floats:

@@ -19,6 +19,7 @@ class Source(Section):
     skip: list[str] = Field([], description="Skip pictures and clips named like these patterns.")
     trust: Trust = Field("good", description="How far a teacher may change the labels.")
     every: int = Field(1, ge=1, description="Take one picture in so many.")
+    most_alike: int = Field(4, ge=1, description="Keep so many stills that look much the same.")
     side_px: int = Field(320, ge=64, description="Shrink stills to this longer side.")
     from_above: bool = Field(False, description="Its people are seen from nearly straight above.")
     whole_frames: bool = Field(False, description="Do not cut fisheye clips into upright pieces.")

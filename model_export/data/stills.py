@@ -17,7 +17,6 @@ from nvr_plugin.errors import InputError
 from nvr_plugin.vision.frames import Floats, Picture, Size
 
 _SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp"}
-_MAX_ALIKE = 4  # frames of one video would otherwise outweigh everything else
 _LABELS = {  # by the names that VOC and COCO use
     name: label
     for label, names in {
@@ -59,7 +58,7 @@ def read_stills(source: Source, colour: bool) -> Iterator[Sample]:
         sample = shrunk(Sample("still", picture, boxes, source.trust), source.side_px)
         look = _fingerprint(sample.picture)
         alike[look] += 1
-        if alike[look] <= _MAX_ALIKE:
+        if alike[look] <= source.most_alike:  # or frames of one video would outweigh all else
             yield sample
 
 
@@ -93,7 +92,7 @@ def _label_of(name: str, is_unclear: bool) -> Label | None:
     label = _LABELS.get(name.strip().lower())
     if not is_unclear:
         return label
-    return Label.IGNORE if label == Label.PERSON else None
+    return Label.IGNORE if label == Label.PERSON else label and Label.MOVER
 
 
 def _coco(folder: Path) -> _Labels | None:

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from model_export.data.corpus import Label
 from model_export.defaults import BOX_TEACHER
 from model_export.training import best_device, mixed_precision
 from nvr_plugin.errors import InputError
@@ -15,11 +16,18 @@ from nvr_plugin.vision.frames import Floats, Picture
 
 SEGMENTER = "facebook/sam2.1-hiera-tiny"
 
-_MOVERS = frozenset(
-    ["car", "truck", "bus", "bicycle", "motorcycle", "bird", "cat", "dog", "horse", "sheep", "cow",
-     "bear", "potted plant", "chair", "suitcase", "fire hydrant", "umbrella"]
-)  # fmt: skip
-_SEGMENTER_SIDES = {"cuda": 1024, "cpu": 256}  # a CPU gets rougher outlines, ten times sooner
+# The columns of a teacher's scores, each with the COCO names that it sums.
+KINDS = {
+    Label.PERSON: ["person"],
+    Label.CAR: ["car", "truck", "bus"],
+    Label.DOG: ["dog"],
+    Label.CAT: ["cat"],
+    Label.ANIMAL: ["bird", "horse", "sheep", "cow", "bear"],
+    Label.THING: [
+        "bicycle", "motorcycle", "potted plant", "chair", "suitcase", "fire hydrant", "umbrella"
+    ],
+}  # fmt: skip
+_SEGMENTER_SIDES = {"cuda": 512, "cpu": 256}  # a CPU gets rougher outlines, but sooner
 
 
 def _load(class_name: str, name: str, **options: Any) -> Any:
@@ -53,12 +61,11 @@ class BoxTeacher:
     def __init__(self, name: str = BOX_TEACHER) -> None:
         self._model = _ready(_load("AutoModelForObjectDetection", name))
         names = self._model.config.id2label
-        self._people = [index for index, label in names.items() if label == "person"]
-        self._movers = [index for index, label in names.items() if label in _MOVERS]
+        self._kinds = [[i for i, name in names.items() if name in each] for each in KINDS.values()]
 
     @torch.inference_mode()
     def find(self, pictures: Sequence[Picture], side_px: int = 704) -> list[Floats]:
-        """Rows of xyxy, person score and mover score. The pictures should be of like shape."""
+        """Rows of xyxy and a score for each of `KINDS`. The pictures should be of like shape."""
         height, width = pictures[0].shape[:2]
         zoom = side_px / max(width, height) / 32
         pixels = _pixels(pictures, *(32 * max(1, round(side * zoom)) for side in (width, height)))
@@ -66,7 +73,7 @@ class BoxTeacher:
             output = self._model(pixel_values=pixels)
         chances, boxes = output.logits.float().softmax(-1), output.pred_boxes.float()
         middle, half = boxes[..., :2], boxes[..., 2:] / 2
-        scores = [chances[..., ids].sum(-1, keepdim=True) for ids in (self._people, self._movers)]
+        scores = [chances[..., ids].sum(-1, keepdim=True) for ids in self._kinds]
         rows = torch.cat([middle - half, middle + half, *scores], -1).clamp(0, 1).cpu().numpy()
         for found, picture in zip(rows, pictures, strict=True):
             found[:, :4] *= picture.shape[1::-1] * 2

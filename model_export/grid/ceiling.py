@@ -9,18 +9,20 @@ from model_export.synthesis.staging import Casting
 from model_export.training import Run
 from nvr_plugin.vision.lens import TILT_RADIANS
 
-_PERSON_PX = (24, 120)
+_PERSON_PX = (22, 130)
 _MIX = Mix(
-    clips=0.24,
-    stills=0.18,
+    clips=0.22,
+    stills=0.26,
     staged=0.3,
-    nobody=0.28,
+    nobody=0.22,
+    objects=0.02,
     without_background=0.25,
-    casting=Casting(cutouts=0.9, turned=0.5),
+    casting=Casting(overhead=0.6, cutouts=0.5, turned=0.5),
 )
 
 export = trainer.export
 
 
 def train(corpus: Path, run: Run) -> None:
-    trainer.train(corpus, run, partial(Scenes, person_px=_PERSON_PX, mix=_MIX), TILT_RADIANS)
+    new_scenes = partial(Scenes, person_px=_PERSON_PX, mix=_MIX)
+    trainer.train(corpus, run, trainer.Purpose(new_scenes, tilt_radians=TILT_RADIANS))

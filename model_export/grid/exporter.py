@@ -52,8 +52,11 @@ def write_model(
 
 def read_model(folder: Path) -> Grid:
     """A model folder's networks in PyTorch, with their batch norms folded."""
-    grid = folded(Grid())
-    for part in _FREE_AXES:
-        network, weights = getattr(grid, part), weights_of(checked_file(folder, part, int8=False))
-        network.load_state_dict({name: weights[name] for name in network.state_dict()})
+    weights = {
+        f"{part}.{name}": values
+        for part in _FREE_AXES
+        for name, values in weights_of(checked_file(folder, part, int8=False)).items()
+    }
+    grid = folded(Grid.shaped_for(weights))
+    grid.load_state_dict({name: weights[name] for name in grid.state_dict()})
     return grid

@@ -4,11 +4,13 @@ Boxes here are centre and size. The judge sees the finder's own strongest propos
 mines the hard negatives of the model as it then is.
 """
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from model_export.data.corpus import Label
+from model_export.data.corpus import OBJECTS, Label
 from model_export.grid.networks import Grid
 from model_export.grid.tilt import Tilt
 from model_export.training import mixed_precision
@@ -19,6 +21,23 @@ _FINDER_PX = (12, 96)  # the sizes that it must find; it may find others
 _JUDGE_LEAST_PX = 11
 _PEAKS, _FALSE_PEAKS, _JITTERED = 2, 1, 2  # the judge's crops from each scene
 _HALVE_FROM_STEP = 2**0.75  # as the detector's pyramid does
+
+
+class _Kinds(NamedTuple):
+    """What each true box is to the networks."""
+
+    classes: Tensor  # (scenes, boxes, classes): it is one of that class
+    excuses: Tensor  # the same: finding that class there is neither right nor wrong
+    wanted: Tensor  # (scenes, boxes): it is of any class
+    known: Tensor  # the same: it is no region to ignore
+
+    @classmethod
+    def of(cls, labels: Tensor, count: int) -> "_Kinds":
+        named = [Label.PERSON, *OBJECTS][:count]
+        classes = torch.stack([labels == int(label) for label in named], -1)
+        ignored = labels == int(Label.IGNORE)
+        excuses = [ignored, *[ignored | (labels == int(Label.MOVER))] * (count - 1)]
+        return cls(classes, torch.stack(excuses, -1), classes.any(-1), (labels > 0) & ~ignored)
 
 
 def losses(
@@ -36,61 +55,66 @@ def losses(
     with mixed_precision():
         cells = grid.finder(tilt.planes)
     logits, boxes = decode_cells(cells.float())
-    parts = _finder_losses(logits, boxes, tilt.moved(truth), labels)
+    kinds = _Kinds.of(labels, logits.shape[1])
+    parts = _finder_losses(logits, boxes, tilt.moved(truth), kinds)
     with torch.no_grad():
-        windows = _windows(_proposals(logits, tilt.moved_back(boxes), truth, labels))
+        windows = _windows(_proposals(logits.amax(1), tilt.moved_back(boxes), truth, kinds))
         crops = _crops(planes, windows)
     with mixed_precision():
         verdicts = grid.judge(crops)
-    verdicts = verdicts.float().view(*windows.shape[:2], 5)
-    return parts | _judge_losses(verdicts, windows, truth, labels)
+    verdicts = verdicts.float().view(*windows.shape[:2], -1)
+    return parts | _judge_losses(verdicts, windows, truth, kinds)
 
 
 def decode_cells(cells: Tensor) -> tuple[Tensor, Tensor]:
-    """The finder's logits (scenes, rows, columns), and its boxes (scenes, cells, 4)."""
+    """The finder's logits (scenes, classes, rows, columns), and its boxes (scenes, cells, 4)."""
     numbers = cells.flatten(2).transpose(1, 2)
-    centres = _cell_centres(cells[:, 0]) + numbers[..., 1:3] * CELL_PX
-    return cells[:, 0], torch.cat([centres, numbers[..., 3:].clamp(-3, 3).exp() * UNIT_PX], -1)
+    centres = _cell_centres(cells) + numbers[..., 1:3] * CELL_PX
+    sizes = numbers[..., 3:5].clamp(-3, 3).exp() * UNIT_PX
+    return torch.cat([cells[:, :1], cells[:, 5:]], 1), torch.cat([centres, sizes], -1)
 
 
 def _cell_centres(logits: Tensor) -> Tensor:
-    down, across = (torch.arange(count, device=logits.device) for count in logits.shape[1:])
+    down, across = (torch.arange(count, device=logits.device) for count in logits.shape[-2:])
     return (
         torch.stack(torch.meshgrid(across, down, indexing="xy"), -1).view(-1, 2) + 0.5
     ) * CELL_PX
 
 
 def _finder_losses(
-    logits: Tensor, boxes: Tensor, truth: Tensor, labels: Tensor
+    logits: Tensor, boxes: Tensor, truth: Tensor, kinds: _Kinds
 ) -> dict[str, Tensor]:
     sizes = truth[..., 2:].amax(-1)
-    people = labels == Label.PERSON
-    wanted = people & (sizes >= _FINDER_PX[0]) & (sizes <= _FINDER_PX[1])
+    wanted = kinds.wanted & (sizes >= _FINDER_PX[0]) & (sizes <= _FINDER_PX[1])
     offsets = (_cell_centres(logits)[None, :, None] - truth[:, None, :, :2]).abs()
     distances = (offsets / (0.18 * truth[:, None, :, 2:]).clamp(min=5.5)).amax(-1)
     nearest, owner = distances.masked_fill(~wanted[:, None], 9).min(-1)
     positive = nearest < 1
-    inside = (offsets < truth[:, None, :, 2:] / 2 + 2).all(-1) & (labels == Label.IGNORE)[:, None]
-    optional = (inside | ((distances < 1.3) & (people & ~wanted)[:, None])).any(-1) & ~positive
+    owned = _take(kinds.classes, owner) & positive[..., None]
+    inside = (offsets < truth[:, None, :, 2:] / 2 + 2).all(-1)
+    # A cell has one box, so it need not score a second class whose middle is there too.
+    is_near = torch.where(wanted[:, None], distances < 1, distances < 1.3)
+    optional = (_any_of(inside, kinds.excuses) | _any_of(is_near, kinds.classes)) & ~owned
     overlap, fit = _overlaps(boxes, _take(truth, owner))
-    target, logits = overlap.detach() * positive, logits.flatten(1)
+    target, logits = overlap.detach()[..., None] * owned, logits.flatten(2).mT
     errors = functional.binary_cross_entropy_with_logits(logits, target, reduction="none")
     errors = errors * (logits.sigmoid() - target).square() * ~optional
     count = positive.sum().clamp(min=1)
     return {"find": 2 * errors.sum() / count, "place": 2 * ((1 - fit) * positive).sum() / count}
 
 
-def _proposals(logits: Tensor, boxes: Tensor, truth: Tensor, labels: Tensor) -> Tensor:
+def _proposals(logits: Tensor, boxes: Tensor, truth: Tensor, kinds: _Kinds) -> Tensor:
     """The finder's peaks, its worst mistakes, and true boxes as a tracker would misplace them."""
     peaks = logits == functional.max_pool2d(logits[:, None], 3, 1, 1)[:, 0]
     strength = logits.masked_fill(~peaks, -30).flatten(1)
-    false = _best_overlap(boxes, truth, labels == Label.PERSON)[0] < 0.25
-    false &= ~_is_ignored(boxes, truth, labels)
+    false = _best_overlap(boxes, truth, kinds.wanted)[0] < 0.25
+    false &= ~_is_excused(boxes, truth, kinds)[..., 0]
     mistakes = (strength - 50 * ~false).topk(_FALSE_PEAKS).indices
     strength = strength.scatter(1, mistakes, -40) + torch.randn_like(strength)
     found = _take(boxes, torch.cat([mistakes, strength.topk(_PEAKS).indices], 1))
-    known = (labels == Label.PERSON) | (labels >= Label.MOVER)
-    picks = (known + 1e-6).multinomial(_JITTERED, replacement=True)
+    known = kinds.known
+    picks = (known + torch.rand_like(truth[..., 0])).topk(_JITTERED).indices
+    picks = torch.where(known.gather(1, picks), picks, picks[:, :1])
     anywhere = torch.cat([found[:, :_JITTERED, :2], 2.5 * found[:, :_JITTERED, 2:]], -1)
     given = torch.where(known.gather(1, picks)[..., None], _take(truth, picks), anywhere)
     spread = 0.04 + 0.36 * torch.rand_like(given[..., :1]).square()
@@ -125,29 +149,36 @@ def _crops(planes: Tensor, windows: Tensor) -> Tensor:
 
 
 def _judge_losses(
-    verdicts: Tensor, windows: Tensor, truth: Tensor, labels: Tensor
+    verdicts: Tensor, windows: Tensor, truth: Tensor, kinds: _Kinds
 ) -> dict[str, Tensor]:
-    """The score is the chance that the judge's own box is a hit."""
+    """A score is the chance that the judge's own box is a hit for that class."""
     centres = windows[..., :2] + verdicts[..., 1:3] * windows[..., 2:]
-    sizes = verdicts[..., 3:].clamp(-3, 1).exp() * CROP_UNIT * windows[..., 2:]
-    boxes, people = torch.cat([centres, sizes], -1), labels == Label.PERSON
+    sizes = verdicts[..., 3:5].clamp(-3, 1).exp() * CROP_UNIT * windows[..., 2:]
+    boxes = torch.cat([centres, sizes], -1)
     margin = 2 * CROP_MARGIN / (1 + 2 * CROP_MARGIN) * windows[..., 2:].amax(-1, keepdim=True)
     proposals = torch.cat([windows[..., :2], windows[..., 2:] - margin], -1)
-    nearness, owner = _best_overlap(proposals, truth, people)
+    nearness, owner = _best_overlap(proposals, truth, kinds.wanted)
     near = nearness > 0.25
     goal = torch.where(near[..., None], _take(truth, owner), proposals)
     weight = near + 0.03  # elsewhere the box stays where it was proposed
     place = ((1 - _overlaps(boxes, goal)[1]) * weight).sum() / weight.sum()
-    overlap = _best_overlap(boxes.detach(), truth, people)[0]
+    overlaps = _overlaps(boxes.detach()[:, :, None], truth[:, None])[0]
+    overlap = (overlaps[..., None] * kinds.classes[:, None]).amax(2)
     target = ((overlap - 0.35) / 0.3).clamp(0, 1)
-    counts = (overlap > 0.5) | ~_is_ignored(boxes.detach(), truth, labels)
-    counts &= ~near | (goal[..., 2:].amax(-1) >= _JUDGE_LEAST_PX)
-    errors = functional.binary_cross_entropy_with_logits(verdicts[..., 0], target, reduction="none")
-    return {"judge": 2 * (errors * counts).mean(), "refine": 2 * place}
+    counts = (overlap > 0.5) | ~_is_excused(boxes.detach(), truth, kinds)
+    counts &= (~near | (goal[..., 2:].amax(-1) >= _JUDGE_LEAST_PX))[..., None]
+    logits = torch.cat([verdicts[..., :1], verdicts[..., 5:]], -1)
+    errors = functional.binary_cross_entropy_with_logits(logits, target, reduction="none")
+    return {"judge": 2 * (errors * counts).sum(-1).mean(), "refine": 2 * place}
 
 
-def _take(boxes: Tensor, indices: Tensor) -> Tensor:
-    return boxes.gather(1, indices[..., None].expand(-1, -1, 4))
+def _take(rows: Tensor, indices: Tensor) -> Tensor:
+    return rows.gather(1, indices[..., None].expand(-1, -1, rows.shape[-1]))
+
+
+def _any_of(pairs: Tensor, classes: Tensor) -> Tensor:
+    """From (scenes, places, boxes) and (scenes, boxes, classes) to (scenes, places, classes)."""
+    return (pairs[..., None] & classes[:, None]).any(2)
 
 
 def _extents(first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
@@ -174,6 +205,6 @@ def _best_overlap(boxes: Tensor, truth: Tensor, among: Tensor) -> tuple[Tensor, 
     return best.values, best.indices
 
 
-def _is_ignored(boxes: Tensor, truth: Tensor, labels: Tensor) -> Tensor:
-    shared = _extents(boxes[:, :, None], truth[:, None])[0] * (labels == Label.IGNORE)[:, None]
-    return shared.amax(-1) > 0.4 * _area(boxes)
+def _is_excused(boxes: Tensor, truth: Tensor, kinds: _Kinds) -> Tensor:
+    shared = _extents(boxes[:, :, None], truth[:, None])[0]
+    return _any_of(shared > 0.4 * _area(boxes)[..., None], kinds.excuses)

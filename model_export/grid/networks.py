@@ -1,7 +1,7 @@
 """The finder and the judge. Both take grey and difference planes, less 128."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 import torch
@@ -35,14 +35,14 @@ class Layer(nn.Module):
 
 
 class Finder(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, classes: int) -> None:
         super().__init__()
         self.fine = nn.Sequential(Layer(2, 32, 4, 4, 0), Layer(32, 32, 2), Layer(32, 32))
         self.coarse = nn.Sequential(
             Layer(32, 64, 2), Layer(64, 64), Layer(64, 64), Layer(64, 32, 1, 1, 0)
         )
         self.joined = Layer(32, 32)
-        self.head = _head(32, _RARE)
+        self.head = _head(32, classes, _RARE)
 
     def forward(self, planes: Tensor) -> Tensor:
         fine = self.fine(planes)
@@ -51,7 +51,7 @@ class Finder(nn.Module):
 
 
 class Judge(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, classes: int) -> None:
         super().__init__()
         self.body = nn.Sequential(
             Layer(2, 32, 2, 4),
@@ -63,16 +63,31 @@ class Judge(nn.Module):
             Layer(128, 128),
             Layer(128, 128, 1, (4, 3), 0),
         )
-        self.head = _head(128, 0.0)
+        self.head = _head(128, classes, 0.0)
 
     def forward(self, crops: Tensor) -> Tensor:
         return self.head(self.body(crops))
 
 
 class Grid(nn.Module):
-    def __init__(self) -> None:
+    """`classes` is 1 for people alone, and more with the first few of `OBJECTS` too."""
+
+    def __init__(self, classes: int = 1) -> None:
         super().__init__()
-        self.finder, self.judge = Finder(), Judge()
+        self.finder, self.judge = Finder(classes), Judge(classes)
+
+    @classmethod
+    def shaped_for(cls, weights: Mapping[str, Tensor]) -> "Grid":
+        return cls(len(weights["judge.head.bias"]) - 4)
+
+    @torch.no_grad()
+    def set_classes(self, classes: int) -> None:
+        """Drop the scores of later classes, or add untrained ones."""
+        for network in self.finder, self.judge:
+            old, network.head = network.head, _head(network.head.in_channels, classes, _RARE)
+            kept = min(old.out_channels, network.head.out_channels)
+            for new, known in zip(network.head.parameters(), old.parameters(), strict=True):
+                new[:kept] = known[:kept]
 
 
 def folded(network: Module) -> Module:
@@ -109,9 +124,9 @@ def unfold(network: nn.Module, run_once: Callable[[], object]) -> None:
         norm.bias.copy_(mean)
 
 
-def _head(inputs: int, score: float) -> nn.Conv2d:
-    head = nn.Conv2d(inputs, 5, 1)
+def _head(inputs: int, classes: int, score: float) -> nn.Conv2d:
+    head = nn.Conv2d(inputs, 4 + classes, 1)
     assert head.bias is not None
     head.weight.data *= 0.1
-    head.bias.data.zero_()[0] = score
+    head.bias.data.fill_(score)[1:5] = 0
     return head

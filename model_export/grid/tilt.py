@@ -11,7 +11,7 @@ class Tilt:
     def __init__(self, planes: Tensor, radians: float) -> None:
         height, width = planes.shape[2:]
         self._middle = planes.new_tensor((width, height)) / 2
-        angles = planes.new_empty(len(planes)).uniform_(-radians, radians)
+        angles = radians * (2 * torch.rand(len(planes), device=planes.device) - 1)
         cos, sin = angles.cos(), angles.sin()
         self._turns = torch.stack([cos, -sin, sin, cos], -1).view(-1, 2, 2)
         self.planes = planes

@@ -1,19 +1,6 @@
-# The labelled data of the shipped ceiling model. Its model card says where each set comes from.
+# Real views from straight above, for `prepare --colour --teachers`.
 sets:
-  footage:
-    folder: ${FOOTAGE}/train
-    skip: ["sbi-*", "ucsdbs-*", "topdown-*", "train-door-*"]
-    every: 2
-  voc: {folder: "${DATA}/voc"}
-  human: {folder: "${DATA}/human", people: [0, 1], trust: noisy, every: 2, side_px: 288}
-  capston: {folder: "${DATA}/capston", side_px: 288}
-  person1: {folder: "${DATA}/person1", every: 8, side_px: 288}
-  cctv: {folder: "${DATA}/cctv", people: [1, 3, 6], side_px: 448}
-  coco128: {folder: "${DATA}/coco128"}
-  cocomini: {folder: "${DATA}/cocomini"}
-  houses: {folder: "${DATA}/houses"}
-  ccp: {folder: "${DATA}/ccp/cutouts"}
-  bodies: {folder: "${DATA}/bodies/side"}
-  overhead: {folder: "${DATA}/bodies/overhead"}
-  floor: {folder: "${DATA}/bodies/floor"}
-  ceiling: {folder: "${DATA}/ceiling/train"}
+  ceris-1: {folder: "${DATA}/ceris/Dataset_Part1", trust: exact, from_above: true, most_alike: 999, side_px: 576}
+  ceris-2: {folder: "${DATA}/ceris/Dataset_Part2", trust: exact, from_above: true, most_alike: 999, side_px: 576}
+  door-2: {folder: "${FOOTAGE}/train/train-door-2", from_above: true, every: 2}
+  door-4: {folder: "${FOOTAGE}/train/train-door-4", from_above: true, every: 2}

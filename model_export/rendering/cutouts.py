@@ -39,6 +39,7 @@ VIEWS = {
         {"lying": 0.1, "sitting": 0.15, "crouching": 0.05, "crawling": 0.02, "bending": 0.08,
          "walking": 0.36, "running": 0.02, "standing": 0.22},
     ),
+    "door": View((55, 90), (1.3, 2.2), {"walking": 0.7, "standing": 0.24, "bending": 0.06}),
     "floor": View(
         (30, 90), (2.2, 5), {"lying": 0.7, "sitting": 0.12, "crouching": 0.08, "bending": 0.1}
     ),

@@ -40,10 +40,14 @@ def is_clear(places: np.ndarray, footprints: np.ndarray, margin_m: float) -> boo
     return not inside.all(axis=2).any()
 
 
-def random_room(rng: np.random.Generator, lens: str) -> Room:
-    """From a small living room to a hall; the larger it is, the higher its camera."""
-    height_m = 2.5 + 3 * rng.random() ** 2
-    widest = 2.6 if lens == "fisheye" else 1.2
+def random_room(rng: np.random.Generator, lens: str, low: bool = False) -> Room:
+    """From a small living room to a hall; the larger it is, the higher its camera.
+
+    In a `low` room, people are about a seventh of a fisheye's picture or larger.
+    """
+    least_m, more_m = (2.25, 0.35) if low else (2.5, 3.0)
+    height_m = least_m + more_m * rng.random() ** 2
+    widest = 2.6 if lens == "fisheye" and not low else 1.2
     half_size = np.minimum(rng.uniform(0.9, widest, 2) * height_m, 9)
     door = np.array([rng.uniform(-0.7, 0.7) * half_size[0], -half_size[1]])
     pieces, footprints, seats = _furnish(rng, half_size, door)

@@ -37,6 +37,14 @@ def disturb(canvas: Canvas, dice: Dice) -> None:
         light = np.exp(patches * dice.uniform(0.03, 0.3))
         lit = canvas.picture * (light if canvas.picture.ndim == 2 else light[..., None])
         canvas.picture = cv2.convertScaleAbs(lit)
+    if dice.chance(0.08):  # pools of lamplight, with darkness between
+        light = (0.45 + 0.4 * _smooth_noise(dice, size, dice.randint(2, 4))).clip(0.12, 1.3)
+        light = light if canvas.picture.ndim == 2 else light[..., None]
+        canvas.picture, canvas.background = (
+            cv2.convertScaleAbs(each * light) for each in (canvas.picture, canvas.background)
+        )
+    if dice.chance(0.04):
+        _glare(canvas.picture, dice)
     if dice.chance(0.07):
         _streaks(canvas.picture, dice)
 
@@ -64,7 +72,7 @@ def develop(canvas: Canvas, dice: Dice, softness: float) -> None:
     canvas.picture, canvas.background = picture, background
 
 
-def difference_of(picture: Picture, background: Picture, shrink: float) -> Picture:
+def difference_of(picture: Picture, background: Picture, shrink: float, gain: float = 1) -> Picture:
     """The second input, as it comes from a background model that is `shrink` times smaller."""
     size = picture.shape[1::-1]
     smalls = []
@@ -73,7 +81,7 @@ def difference_of(picture: Picture, background: Picture, shrink: float) -> Pictu
         while left >= 1.7:  # halving first is what the detector does, and is fast
             each, left = cv2.resize(each, None, fx=0.5, fy=0.5), left / 2
         smalls.append(cv2.resize(each, (round(size[0] / shrink), round(size[1] / shrink))))
-    return cv2.resize(difference_plane(*smalls), size)
+    return cv2.resize(difference_plane(smalls[0], smalls[1], gain), size)
 
 
 @cache
@@ -93,6 +101,15 @@ def _smooth_noise(dice: Dice, size: tuple[int, ...], cells: int) -> np.ndarray:
 
 def _noisy(picture: Picture, dice: Dice, sigma: float) -> Picture:
     return cv2.addWeighted(picture, 1, _noise(dice, picture.shape), sigma, 0, dtype=cv2.CV_8U)
+
+
+def _glare(picture: Picture, dice: Dice) -> None:
+    """A headlight or a torch."""
+    height, width = picture.shape[:2]
+    down, across = np.ogrid[:height, :width]
+    squared = (across - dice.randrange(width)) ** 2 + (down - dice.randrange(height)) ** 2
+    glow = 400 / (1 + squared / dice.scale(2, 12) ** 2)
+    picture[:] = cv2.convertScaleAbs(picture + (glow if picture.ndim == 2 else glow[..., None]))
 
 
 def _streaks(picture: Picture, dice: Dice) -> None:

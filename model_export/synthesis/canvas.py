@@ -9,6 +9,10 @@ from model_export.data.corpus import Label
 from model_export.synthesis.cutouts import Cutout
 from nvr_plugin.vision.frames import Floats, Picture
 
+LEAST_INSIDE = 0.35  # of a box; with less in the picture, finding it is neither right nor wrong
+
+_LEAST_VISIBLE = 0.25
+
 
 @dataclass
 class _Pasted:
@@ -37,7 +41,7 @@ class Canvas:
             self._owner[places[0]][solid[places[1]]] = len(self._pasted)
 
     def labels(self) -> Floats:
-        """Every box, clipped to the picture. People who can hardly be seen are ignored."""
+        """Every box, clipped to the picture. What can hardly be seen need not be found."""
         height, width = self.picture.shape[:2]
         rows = [_clipped(row, width, height, 1.0) for row in self.boxes]
         for index, each in enumerate(self._pasted, start=1):
@@ -68,6 +72,6 @@ def _clipped(row: list[float], width: int, height: int, visible: float) -> list[
     if inner[2] - inner[0] < 2 or inner[3] - inner[1] < 2 or visible < 0.03:
         return None
     inside = (inner[2] - inner[0]) * (inner[3] - inner[1]) / ((right - left) * (bottom - top))
-    if label == Label.PERSON and (inside < 0.35 or visible < 0.3):
-        label = Label.IGNORE
+    if inside < LEAST_INSIDE or visible < _LEAST_VISIBLE:
+        label = Label.IGNORE if label < Label.MOVER else Label.MOVER
     return [*inner, label]

@@ -47,8 +47,11 @@ class Cutout:
         return Cutout(cv2.addWeighted(self.picture, gain, self.picture, 0, offset), self.alpha)
 
 
-def cut_from(sample: Sample, *labels: Label) -> Iterator[Cutout]:
-    """What has one of the labels, and is outlined well, whole and not touching a person."""
+def cut_from(sample: Sample, *labels: Label, whole: bool = False) -> Iterator[Cutout]:
+    """What has one of the labels, is outlined well, and touches nothing else that is outlined.
+
+    With `whole`, the picture's edge must not cut it either.
+    """
     if sample.masks is None:
         return
     if sample.kind == "cutout":
@@ -59,8 +62,8 @@ def cut_from(sample: Sample, *labels: Label) -> Iterator[Cutout]:
     boxes = sample.boxes.round().astype(int).clip(0).tolist()
     for index, (left, top, right, bottom, kind) in enumerate(boxes):
         size = max(right - left, bottom - top)
-        whole = min(left, top, width - right, height - bottom) > 1 or kind != Label.PERSON
-        if kind not in labels or size < _LEAST_SIDE_PX or not whole:
+        is_cut = min(left, top, width - right, height - bottom) <= 1
+        if kind not in labels or size < _LEAST_SIDE_PX or (whole and is_cut):
             continue
         alpha = (sample.masks[top:bottom, left:right] == index + 1).astype(np.uint8) * 255
         cutout = cropped(sample.picture[top:bottom, left:right], alpha) if alpha.size else None

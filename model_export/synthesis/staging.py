@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from model_export.data.corpus import Label
+from model_export.data.corpus import OBJECTS, Label
 from model_export.synthesis.canvas import Canvas, blend
 from model_export.synthesis.cutouts import Cutout, branch, shape
 from model_export.synthesis.dice import Dice
-from model_export.synthesis.lookalikes import flag, hung_up
+from model_export.synthesis.lookalikes import flag, hung_up, pied, shadow_of
 from model_export.synthesis.stock import Stock
 from model_export.synthesis.views import view, window_inside
 from nvr_plugin.vision.frames import Picture, Size
@@ -22,7 +22,9 @@ _TEXTURE_SIZE = (96, 96)
 class Casting:
     """Shares that a view from above raises."""
 
-    cutouts: float = 0.0  # of people taken from the ready cut-outs, however small they are
+    overhead: float = 0.0  # of people taken from the cut-outs that are seen from above
+    cutouts: float = 0.0  # of the rest taken from any ready cut-outs, however small they are
+    objects: float = 0.25  # of movers that are a whole car, dog or cat
     turned: float = 0.0  # of places and things, since a floor has no way up
 
 
@@ -38,9 +40,9 @@ class Stage:
             return Canvas(plain, plain.copy())
         sample = self._stock.places.draw(dice)
         window = window_inside(sample, dice, size)
-        if dice.chance(self._casting.turned):
-            window = window._replace(angle=dice.uniform(-math.pi, math.pi))
-        canvas = view(sample, window, size)
+        if not dice.chance(self._casting.turned):
+            return view(sample, window, size)
+        canvas = view(sample, window._replace(angle=dice.uniform(-math.pi, math.pi)), size)
         canvas.boxes = []
         return canvas
 
@@ -57,28 +59,59 @@ class Stage:
         x, y = dice.uniform(0, width), dice.uniform(0.6 * person_px, height + 0.2 * person_px)
         for _ in range(people if self._stock.rendered or self._stock.people else 0):
             cast.append((y, x, self._person(person_px * dice.scale(0.8, 1.25)), Label.PERSON))
-            if dice.chance(0.5):  # the next one walks beside this one
-                x += dice.choice((-1, 1)) * dice.uniform(0.12, 0.5) * person_px
-                y += dice.gauss(0, 0.14) * person_px
+            if dice.chance(0.45):  # the next one walks beside this one
+                x += dice.choice((-1, 1)) * dice.uniform(0.1, 0.4) * person_px
+                y += dice.gauss(0, 0.12) * person_px
+            elif dice.chance(0.35):  # or in line with them, as a high camera sees a queue
+                x += dice.gauss(0, 0.15) * person_px
+                y += dice.choice((-1, 1)) * dice.uniform(0.2, 0.8) * person_px
             else:
                 x, y = (
                     dice.uniform(0, width),
                     dice.uniform(0.6 * person_px, height + 0.2 * person_px),
                 )
         for _ in range(movers):
-            thing = self._thing(person_px * dice.scale(0.4, 2))
+            thing, label = self._thing(person_px * dice.scale(0.4, 2))
             foot = dice.uniform(0.5 * thing.size, height + 0.4 * thing.size)
-            cast.append((foot, dice.uniform(0, width), thing, Label.MOVER))
+            cast.append((foot, dice.uniform(0, width), thing, label))
         sun = (dice.gauss(0, 0.8), dice.uniform(-0.5, 0.3)) if dice.chance(0.4) else None
+        shine = dice.uniform(0.1, 0.45) * dice.chance(0.12)  # of a wet or polished floor
         for foot, middle, cutout, label in sorted(cast, key=lambda each: each[0]):
             left, top = round(middle - cutout.alpha.shape[1] / 2), round(foot - len(cutout.alpha))
             if sun:
                 self._shadow(canvas.picture, cutout, left, top, *sun)
+            if shine:
+                mirrored = (cv2.blur(each[::-1], (3, 7)) for each in (cutout.picture, cutout.alpha))
+                blend(canvas.picture, Cutout(*mirrored), left, round(foot), shine)
             self._enter(canvas, cutout, left, top, label)
         if dice.chance(0.25) and (self._stock.rendered or self._stock.people):
             ghost = self._person(person_px)
             left, top = dice.randrange(width), dice.randrange(height) - len(ghost.alpha) // 2
             blend(canvas.background, ghost, left, top, min(1, dice.uniform(0.4, 2)))
+
+    def populate_circle(self, canvas: Canvas, person_px: float, people: int, movers: int) -> None:
+        """As a ceiling fisheye shows people: heads point outwards, and the furthest are small."""
+        dice, middle = self._dice, len(canvas.picture) / 2
+        cast = []
+        for index in range(people + movers):
+            radius, turn = dice.uniform(0.02, 0.85) ** 0.7, dice.uniform(-math.pi, math.pi)
+            size_px = person_px * dice.scale(0.8, 1.25) * (1 - 1.8 * (radius - 0.35) ** 2)
+            if index >= people:
+                cutout, label = self._thing(size_px * dice.scale(0.4, 1.5))
+            else:
+                is_below = bool(self._stock.overhead) and dice.chance(1.2 - radius)
+                cutout = self._stock.overhead.draw(dice) if is_below else self._person(96)
+                cutout = cutout.posed(size_px, -math.degrees(turn), 1, dice.chance(0.5))
+                cutout, label = self._relit(cutout), Label.PERSON
+            cast.append((radius, turn, cutout, label))
+        for radius, turn, cutout, label in sorted(cast, key=lambda each: -each[0]):
+            height, width = cutout.alpha.shape
+            left = round(middle * (1 + radius * math.sin(turn)) - width / 2)
+            top = round(middle * (1 - radius * math.cos(turn)) - height / 2)
+            if dice.chance(0.5):
+                across, down = (round(dice.gauss(0, 0.2 * cutout.size)) for _ in range(2))
+                blend(canvas.picture, shadow_of(cutout, dice), left + across, top + down)
+            self._enter(canvas, cutout, left, top, label)
 
     def _enter(self, canvas: Canvas, cutout: Cutout, left: int, top: int, label: Label) -> None:
         dice, kind = self._dice, self._dice.random()
@@ -95,7 +128,9 @@ class Stage:
         degrees = dice.gauss(0, 4)
         # Odd poses and half bodies that are tiny would teach that any blob is a person.
         odd = min(1.0, size_px / 50) ** 2
-        if stock.rendered and (
+        if stock.overhead and dice.chance(self._casting.overhead):
+            cutout, degrees = stock.overhead.draw(dice), dice.gauss(0, 9)
+        elif stock.rendered and (
             not stock.people or dice.chance(max(0.3 * odd, self._casting.cutouts))
         ):
             cutout, degrees = stock.rendered.draw(dice), dice.gauss(0, 9)
@@ -108,19 +143,24 @@ class Stage:
         posed = cutout.posed(size_px, degrees, dice.scale(0.85, 1.25), dice.chance(0.5))
         return self._relit(posed)
 
-    def _thing(self, size_px: float) -> Cutout:
-        dice, kind = self._dice, self._dice.random()
+    def _thing(self, size_px: float) -> tuple[Cutout, Label]:
+        dice, stock, kind = self._dice, self._stock, self._dice.random()
         is_upright = dice.chance(0.7 * (1 - self._casting.turned))
-        degrees = dice.gauss(0, 8) if is_upright else dice.uniform(-180, 180)
-        if kind < 0.08 and self._stock.garments:
-            cutout = hung_up(self._stock.garments.draw(dice), dice)
-        elif kind < 0.6 and self._stock.movers:
-            cutout = self._stock.movers.draw(dice)
+        label = dice.choice(OBJECTS) if dice.chance(self._casting.objects) else Label.THING
+        if stock.objects.get(label):
+            cutout, is_upright = stock.objects[label].draw(dice), is_upright or label == Label.CAR
+            if label != Label.CAR and cutout.picture.ndim == 2 and dice.chance(0.15):
+                cutout = Cutout(pied(cutout.picture, dice), cutout.alpha)
+        elif kind < 0.12 and stock.garments:
+            cutout, label = hung_up(stock.garments.draw(dice), dice), Label.THING
+        elif kind < 0.5 and stock.movers:
+            cutout, label = stock.movers.draw(dice), Label.MOVER
         else:
-            make = branch if kind < 0.78 else flag if kind < 0.85 else shape
-            cutout = make(dice, self.place(_TEXTURE_SIZE).picture)
-        posed = cutout.posed(min(size_px, 220), degrees, dice.scale(0.7, 1.2), dice.chance(0.5))
-        return self._relit(posed)
+            make = branch if kind < 0.73 else flag if kind < 0.82 else shape
+            cutout, label = make(dice, self.place(_TEXTURE_SIZE).picture), Label.THING
+        degrees = dice.gauss(0, 8) if is_upright else dice.uniform(-180, 180)
+        posed = cutout.posed(min(size_px, 220), degrees, dice.scale(0.75, 1.2), dice.chance(0.5))
+        return self._relit(posed), label
 
     def _relit(self, cutout: Cutout) -> Cutout:
         dice = self._dice

@@ -1,10 +1,11 @@
 """A corpus sorted by what each sample is good for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from itertools import accumulate
 from typing import Generic, TypeVar
 
-from model_export.data.corpus import Label, Sample
+from model_export.data.corpus import OBJECTS, Label, Sample
 from model_export.synthesis.cutouts import Cutout, cut_from
 from model_export.synthesis.dice import Dice
 
@@ -23,41 +24,45 @@ class Shelf(Generic[Item]):
     def __len__(self) -> int:
         return sum(map(len, self._groups))
 
+    def only(self, wanted: Callable[[Item], bool]) -> "Shelf[Item]":
+        return Shelf([list(filter(wanted, group)) for group in self._groups])
+
     def draw(self, dice: Dice) -> Item:
         return dice.choice(dice.choices(self._groups, cum_weights=self._weights)[0])
 
 
 class Stock:
     def __init__(self, sets: Mapping[str, Sequence[Sample]]) -> None:
-        groups = list(sets.values())
-        self.clips = Shelf(
-            [[s for s in each if s.kind == "clip" and _is_known(s)] for each in groups]
-        )
-        self.stills = Shelf(
-            [[s for s in each if s.kind == "still" and len(s.of(Label.PERSON))] for each in groups]
-        )
-        self.places = Shelf([[s for s in each if _is_empty(s)] for each in groups])
-        self.rendered = Shelf(
-            [
-                [
-                    Cutout(s.picture, s.masks)
-                    for s in each
-                    if s.kind == "cutout" and s.masks is not None and not len(s.boxes)
-                ]
-                for each in groups
-            ],
-            power=1,
-        )
-        people = [[c for s in each for c in cut_from(s, Label.PERSON)] for each in groups]
-        self.people = Shelf(people)
-        self.upright = Shelf([[c for c in each if _is_upright(c)] for each in people])
-        self.garments = Shelf(
-            [
-                [c for s in each if s.kind == "cutout" for c in cut_from(s, Label.THING)]
-                for each in groups
-            ]
-        )
-        self.movers = Shelf([[c for s in each for c in cut_from(s, *_MOVERS)] for each in groups])
+        def samples(wanted: Callable[[Sample], object]) -> Shelf[Sample]:
+            return Shelf([list(filter(wanted, each)) for each in sets.values()])
+
+        def cutouts(of: Callable[[Sample], Iterable[Cutout]], power: float = 0.75) -> Shelf[Cutout]:
+            return Shelf([[c for s in each for c in of(s)] for each in sets.values()], power)
+
+        self.clips = samples(lambda s: s.kind == "clip" and _is_known(s))
+        self.stills = samples(lambda s: s.kind == "still" and len(s.of(Label.PERSON)))
+        self.places = samples(_is_empty)
+        self.showing = {label: samples(partial(_shows, label)) for label in OBJECTS}
+        self.rendered = cutouts(_ready_person, power=1)
+        self.overhead = cutouts(lambda s: _ready_person(s) if s.from_above else [], power=1)
+        self.people = cutouts(lambda s: cut_from(s, Label.PERSON, whole=True))
+        self.upright = self.people.only(_is_upright)
+        self.garments = cutouts(lambda s: cut_from(s, Label.THING) if s.kind == "cutout" else [])
+        self.objects = {
+            label: cutouts(lambda s, label=label: cut_from(s, label, whole=True))  # type: ignore[misc]
+            for label in OBJECTS
+        }
+        self.movers = cutouts(lambda s: cut_from(s, *_MOVERS))
+
+
+def _ready_person(sample: Sample) -> list[Cutout]:
+    if sample.kind == "cutout" and sample.masks is not None and not len(sample.boxes):
+        return [Cutout(sample.picture, sample.masks)]
+    return []
+
+
+def _shows(label: Label, sample: Sample) -> bool:
+    return len(sample.of(label)) > 0
 
 
 def _is_empty(sample: Sample) -> bool:

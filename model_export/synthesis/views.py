@@ -17,16 +17,18 @@ from nvr_plugin.vision.sampling import sample as cut
 from nvr_plugin.vision.sampling import smooth_sample
 
 
-def window_on(sample: Sample, dice: Dice, size: Size, person_px: float) -> Box:
-    """A view that shows one of the sample's people at about `person_px`, or else any part."""
+def window_on(
+    sample: Sample, dice: Dice, size: Size, subject_px: float, label: Label = Label.PERSON
+) -> Box:
+    """A view that shows something with the label at about `subject_px`, or else any part."""
     height, width = sample.picture.shape[:2]
-    people = sample.of(Label.PERSON)
-    if len(people) and dice.chance(0.9):
-        sizes = (people[:, 2:] - people[:, :2]).max(axis=1).clip(1)
-        person = Box.from_corners(*dice.choices(people.tolist(), np.sqrt(sizes).tolist())[0])
-        step = max(person.size / person_px, 0.3)
+    subjects = sample.of(label)
+    if len(subjects) and dice.chance(0.9):
+        sizes = (subjects[:, 2:] - subjects[:, :2]).max(axis=1).clip(1)
+        subject = Box.from_corners(*dice.choices(subjects.tolist(), np.sqrt(sizes).tolist())[0])
+        step = max(subject.size / subject_px, 0.3)
         step = min(step, 2.2 * math.sqrt(width * height / (size[0] * size[1])))
-        x, y = person.x, person.y
+        x, y = subject.x, subject.y
     else:
         whole = min(width / size[0], height / size[1])
         step = dice.scale(min(0.45, whole), whole * 1.2)
@@ -64,7 +66,7 @@ def view(sample: Sample, window: Box, size: Size) -> Canvas:
     return Canvas(picture, background, boxes.tolist())
 
 
-def surround(canvas: Canvas, sample: Sample, window: Box, place: Picture) -> None:
+def surround(canvas: Canvas, sample: Sample, window: Box, place: Canvas) -> None:
     """Show another place beyond a still's edges, or its outline would give the person away."""
     height, width = canvas.picture.shape[:2]
     own = np.array([0, 0, *sample.picture.shape[1::-1]]) - window.corners()[:2] * 2
@@ -72,8 +74,13 @@ def surround(canvas: Canvas, sample: Sample, window: Box, place: Picture) -> Non
     left, top, right, bottom = own.round().astype(int).clip(0).tolist()
     for plane in canvas.picture, canvas.background:
         inner = plane[top:bottom, left:right].copy()
-        plane[:] = place
+        plane[:] = place.picture
         plane[top:bottom, left:right] = inner
+    canvas.boxes += [  # cars and pets out there may be partly hidden
+        [x0, y0, x1, y1, Label.MOVER]
+        for x0, y0, x1, y1, label in place.boxes
+        if label < Label.ANIMAL and (x0 < left or y0 < top or x1 > right or y1 > bottom)
+    ]
 
 
 def set_in_motion(canvas: Canvas, sample: Sample, window: Box, behind: Picture, dice: Dice) -> None:

@@ -80,7 +80,7 @@ class Crops:
         self._subjects, self._dice = subjects, (dice := Dice(seed))
         self._stage, boxed = Stage(subjects.stock, dice), subjects.boxed
         shares = {
-            Label.PERSON: 34, Label.CAR: 4, Label.DOG: 6.5, Label.CAT: 4.5, Label.ANIMAL: 4,
+            Label.PERSON: 36, Label.CAR: 7, Label.DOG: 6.5, Label.CAT: 4.5, Label.ANIMAL: 4,
             Label.THING: 3,
         }  # fmt: skip
         makers = [

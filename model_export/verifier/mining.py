@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from model_export.data.corpus import Label, Sample
 from nvr_plugin.detectors.grid.stills import StillDetector
-from nvr_plugin.vision.boxes import Box, shared_area
+from nvr_plugin.vision.boxes import Box, best_overlap, shared_area
 
 _LEAST_SCORE = 0.03
 _TOUCHING_SHARE = 0.25
@@ -20,7 +20,10 @@ def is_clear_of_people(box: Box, sample: Sample) -> bool:
 
 
 def mistakes_in(sample: Sample, detector: StillDetector) -> Iterator[Box]:
-    """Only in pictures of nobody: where there are people, some have no label."""
-    if sample.kind != "cutout" and sample.trust != "noisy" and sample.shows_nobody:
+    """Only where nobody can be: in a clip with people, a teacher misses the hardest of them."""
+    is_sure = sample.trust == "exact" or (sample.trust == "good" and sample.kind == "still")
+    if sample.kind != "cutout" and is_sure and sample.shows_nobody:
+        named = [Box.from_corners(*row[:4]) for row in sample.boxes.tolist()]
         for corners in detector.detect(sample.picture, _LEAST_SCORE).xyxy.tolist():
-            yield Box.from_corners(*corners)
+            if best_overlap(box := Box.from_corners(*corners), named) < _TOUCHING_SHARE:
+                yield box

@@ -40,7 +40,7 @@ class VerifierNetwork(nn.Module):
         self.layer2 = nn.Sequential(_Block(64, 128), _Block(128, 128))
         self.layer3 = nn.Sequential(_Block(128, 256), _Block(256, 256))
         self.layer4 = nn.Sequential(_Block(256, 512))
-        self.head = nn.Conv2d(512, len(CLASSES), 3)
+        self.head = nn.Conv2d(512, len(CLASSES), 1)
         nn.init.zeros_(self.head.weight)
 
     def forward(self, crops: Tensor) -> Tensor:
@@ -48,7 +48,8 @@ class VerifierNetwork(nn.Module):
         with torch.no_grad():
             stem = functional.relu(self.bn1(self.conv1(crops)))
             early = self.layer1(functional.max_pool2d(stem, 3, 2, 1))
-        return self.head(self.layer4(self.layer3(self.layer2(early))))
+        late = self.layer4(self.layer3(self.layer2(early)))
+        return self.head(functional.adaptive_avg_pool2d(late, 1))
 
 
 @torch.no_grad()

@@ -1,5 +1,6 @@
 """Fine-tuning the verifier, and writing it as one 8-bit file."""
 
+import random
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -7,8 +8,10 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional
 from tqdm import tqdm
 
+from model_export.data.ceiling import turned_upright
 from model_export.data.corpus import Label, Sample, read_corpus
 from model_export.onnx_files import in_8_bits, traced
 from model_export.training import CHECKPOINT, Run, best_device, fit, load_weights, mixed_precision
@@ -20,28 +23,30 @@ from nvr_plugin.detectors.verifier import CLASSES, as_input
 from nvr_plugin.files import replacing, write_atomically
 
 _LEARNING_RATE = 6e-4
+_SIDES_PX, _SIDE_STEP_PX = (64, 96), 32
 _SMOOTHING = 0.02
 _UNKNOWN_IS_NOTHING = 0.3  # most unlabelled things are, though a few are cars or animals
 _SAMPLES = "samples.npy"  # crops that set the 8-bit ranges at export
 
 
 def train(corpus: Path, run: Run) -> None:
-    sets = read_corpus(corpus, colour=True)
+    sets = turned_upright(read_corpus(corpus, colour=True))
     subjects = Subjects(sets, _mistakes(sets))
     run.folder.mkdir(parents=True, exist_ok=True)
     with replacing(run.folder / _SAMPLES) as draft, draft.open("wb") as file:
         np.save(file, next(_batches(subjects, 256, run.seed))[0])
     has_weights = run.start or (run.folder / CHECKPOINT).exists()
     network = VerifierNetwork() if has_weights else pretrained()
-    size = 512 if best_device().type == "cuda" else 64
-    fit(network, partial(_losses, network), partial(_batches, subjects, size), run, _LEARNING_RATE)
+    size, echoes = (384, 2) if best_device().type == "cuda" else (64, 0)
+    batches = partial(_batches, subjects, size)
+    fit(network, partial(_losses, network), batches, run, _LEARNING_RATE, echoes)
 
 
 def export(run_folder: Path, target: Path) -> None:
     network = VerifierNetwork()
     load_weights(network, run_folder)
-    crops = np.load(run_folder / _SAMPLES)
-    model = traced(network, torch.from_numpy(crops[:1]), {})
+    crops = np.load(run_folder / _SAMPLES).astype(np.float32)
+    model = traced(network, torch.from_numpy(crops[:1]), {2: _SIDE_STEP_PX, 3: _SIDE_STEP_PX})
     write_atomically(target, in_8_bits(model, list(crops[:, None])).SerializeToString())
 
 
@@ -63,12 +68,16 @@ def _batches(subjects: Subjects, size: int, seed: int) -> Iterator[tuple[np.ndar
     while True:
         pictures, names = zip(*(crops.make() for _ in range(size)), strict=True)
         classes = [CLASSES.index(name or "nothing") for name in names]
-        yield as_input(pictures), np.array(classes), np.array([name is None for name in names])
+        is_guess = [name is None for name in names]
+        yield as_input(pictures).astype(np.int8), np.array(classes), np.array(is_guess)
 
 
 def _losses(
     network: VerifierNetwork, crops: Tensor, classes: Tensor, is_guess: Tensor
 ) -> dict[str, Tensor]:
+    side = random.choice(_SIDES_PX)
+    crops = functional.interpolate(crops.float(), (side, side), mode="bilinear")
+    crops = crops.flip(3) if random.random() < 0.5 else crops
     with mixed_precision():
         logits = network(crops.contiguous(memory_format=torch.channels_last))
     chances = logits.flatten(1).float().log_softmax(1)

@@ -1,16 +1,20 @@
 """Which of a frame's boxes are hits, and which are false."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from nvr_plugin.evaluation.clips import FrameLabels
 from nvr_plugin.vision.boxes import Box
 from nvr_plugin.vision.detections import Overlaps, box_array
+
+if TYPE_CHECKING:  # a machine that only labels a packed corpus needs no video decoder
+    from nvr_plugin.evaluation.clips import FrameLabels
 
 MIN_IOU = MIN_IGNORED_SHARE = 0.5 - 1e-9  # exactly a half counts, whatever the rounding
 
 
 def match_frame(
-    xyxy: np.ndarray, scores: np.ndarray, labels: FrameLabels
+    xyxy: np.ndarray, scores: np.ndarray, labels: "FrameLabels"
 ) -> tuple[np.ndarray, np.ndarray]:
     """The scores of the boxes that count, best first, and whether each one is a hit.
 

@@ -113,7 +113,7 @@ class Background:
         self._mixture.apply(small, learningRate=1)
         self._updates, self._learned_at, self._gain = 1, now, 1.0
         self.picture = self._learned = small
-        self._noted, self.dimness = small.copy(), _dimness(small)
+        self._noted, self.dimness = small.copy(), dimness_of(small)
         self._flicker = np.zeros_like(small)
         self.noise = _MIN_TOLERANCE  # grey levels by which a still pixel may change
         self._tolerance = np.full_like(small, _MIN_TOLERANCE)
@@ -162,7 +162,7 @@ class Background:
         familiar = cv2.subtract(distance, unfamiliar)
         self._flicker = cv2.max(cv2.addWeighted(self._flicker, 0.8, familiar, 0, -1), familiar)
         noise = 1.48 * _median(self._distance[::6, ::6])
-        self.dimness = _dimness(self.picture)
+        self.dimness = dimness_of(self.picture)
         least = max(_MIN_TOLERANCE / math.sqrt(self.dimness), _NOISE_SIGMAS * noise)
         self.noise = min(40, round(least))
         self._tolerance = cv2.max(self._flicker, np.full_like(small, self.noise))
@@ -187,7 +187,7 @@ def _span(start: float, end: float, zoom: float) -> slice:
     return slice(int(start * zoom) if start > 0 else 0, math.ceil(end * zoom) if end > 0 else 0)
 
 
-def _dimness(picture: Picture) -> float:
+def dimness_of(picture: Picture) -> float:
     """How much a dark scene needs brightening."""
     return min(max(_DIM_GREY / max(cv2.mean(picture)[0], 1), 1), _MAX_DIMNESS)
 

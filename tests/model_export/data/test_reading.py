@@ -11,6 +11,7 @@ from scipy.io import savemat
 from model_export.data.clips import write_labelled_clip
 from model_export.data.corpus import Label, Sample, labelled, read_corpus
 from model_export.data.labelling import mended
+from model_export.data.teachers import KINDS
 from nvr_plugin.cli.demo import CLIP
 from nvr_plugin.evaluation.clips import read_clip
 from tests.model_export.conftest import PERSON
@@ -59,9 +60,26 @@ def test_pixels_in_a_yolo_file_are_refused_by_name(model_export, data_sets, tmp_
 @pytest.mark.parametrize(("trust", "unseen"), [("good", Label.PERSON), ("noisy", Label.IGNORE)])
 def test_a_teacher_adds_people_and_doubts_only_noisy_labels(trust, unseen):
     sample = Sample("still", np.zeros((9, 9), "B"), labelled([[0, 0, 10, 30]], Label.PERSON), trust)
-    found = [[50, 0, 60, 30, 0.99, 0], [100, 0, 110, 30, 0.5, 0], [200, 0, 260, 30, 0, 0.99]]
-    labels = {row[0]: row[4] for row in mended(sample, np.array(found, np.float32)).tolist()}
-    assert labels == {0: unseen, 50: Label.PERSON, 100: Label.IGNORE, 200: Label.MOVER}
+    found = teacher_rows((50, Label.PERSON, 0.99), (100, Label.PERSON, 0.5), (200, Label.THING, 1))
+    labels = {row[0]: row[4] for row in mended(sample, found).tolist()}
+    assert labels == {0: unseen, 50: Label.PERSON, 100: Label.IGNORE, 200: Label.THING}
+
+
+def test_a_teacher_names_cars_and_pets_even_where_nobody_is_known_to_be():
+    sample = Sample("clip", np.zeros((9, 9), "B"), trust="exact")
+    found = teacher_rows((0, Label.PERSON, 0.99), (50, Label.CAR, 0.99), (100, Label.DOG, 0.5))
+    labels = {row[0]: row[4] for row in mended(sample, found).tolist()}
+    assert labels == {50: Label.CAR, 100: Label.MOVER}
+
+
+def teacher_rows(*seen):
+    return np.array(
+        [
+            [left, 0, left + 10, 30, *(score * (kind == label) for kind in KINDS)]
+            for left, label, score in seen
+        ],
+        np.float32,
+    )
 
 
 def test_a_version_1_corpus_opens_and_packing_resumes_on_it(model_export, data_sets, tmp_path):

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from model_export.data.corpus import Label, read_corpus
+from model_export.synthesis.batches import reframed
 from model_export.synthesis.scenes import TrainingScene
 from model_export.training import read_checkpoint
 from model_export.unified.feed import example_of
@@ -18,7 +19,6 @@ from tests.videos import block_box, sliding_block, write_clip
 
 # The first two share a cell.
 PEOPLE = np.array([[45, 40, 53, 58, 1], [50, 38, 62, 60, 1], [120, 90, 180, 220, 1]], "f")
-AS_SHARES = np.array([SIDE_PX] * 4 + [1], "f")
 
 
 @pytest.fixture(autouse=True)
@@ -33,7 +33,7 @@ def corners_of(cells):
 
 
 def test_the_least_loss_decodes_to_the_labelled_people():
-    targets = torch.tensor(targets_of(PEOPLE / AS_SHARES))[None]
+    targets = targets_of(torch.tensor(PEOPLE)[None])
     cells = (0.3 * torch.rand(1, CELLS, CELLS, 11) + 0.1).requires_grad_()
     optimizer = torch.optim.SGD([cells], 0.02)
     for _ in range(200):
@@ -44,20 +44,24 @@ def test_the_least_loss_decodes_to_the_labelled_people():
 
 
 def test_a_box_in_an_ignored_region_costs_nothing():
-    targets = torch.tensor(targets_of(np.array([[0, 0, 0.2, 0.2, Label.IGNORE]], "f")))[None]
+    targets = targets_of(torch.tensor([[[0, 0, 45.0, 45, Label.IGNORE]]]))
     inside, outside = torch.zeros(2, 1, CELLS, CELLS, 11)
     inside[0, 1, 1, 4] = outside[0, 3, 3, 4] = 1
     assert (yolo_loss(inside, targets), yolo_loss(outside, targets)) == (0, 0.5)
 
 
-@pytest.mark.parametrize("quarter_turns", range(4))
-def test_rectangles_and_targets_stay_on_the_person(quarter_turns):
+@pytest.mark.parametrize("seed", range(8))
+def test_rectangles_and_targets_stay_on_the_person(seed):
+    torch.manual_seed(seed)
     empty = np.full((210, 280), 170, np.uint8)
-    picture = cv2.rectangle(empty.copy(), (40, 30, 30, 75), 20, cv2.FILLED)
-    scene = TrainingScene(picture, empty, empty, np.array([[40, 30, 70, 105, Label.PERSON]], "f"))
-    (grey, rectangles), targets = example_of(scene, quarter_turns)
+    picture = cv2.rectangle(empty.copy(), (70, 50, 30, 75), 20, cv2.FILLED)
+    scene = TrainingScene(picture, empty, empty, np.array([[70, 50, 100, 125, Label.PERSON]], "f"))
+    planes, rows = (torch.tensor(each)[None].float() for each in example_of(scene))
+    planes[:, 0] = 170 - planes[:, 0]  # so that what lies beyond the edge is like the floor
+    planes, rows = reframed(planes, rows, from_above=seed % 2)
+    targets = targets_of(rows)[0].numpy()
     cells = np.concatenate([targets.reshape(CELLS, CELLS, -1), np.ones((CELLS, CELLS, 1))], -1)
-    for plane in np.uint8(grey < 95), rectangles:
+    for plane in np.uint8(planes[0] > 75):
         left, top, width, height = cv2.boundingRect(plane)
         drawn = [[left, top, left + width, top + height]]
         np.testing.assert_allclose(corners_of(cells), drawn, atol=2)
@@ -92,14 +96,15 @@ def test_a_trained_model_runs_in_a_camera(model_export, data_sets, tmp_path):
     assert detector.detect(frame, 0).xyxy.shape[1] == 4
 
 
-def test_a_colour_corpus_of_whole_fisheye_frames_also_trains_rgb_only(model_export, tmp_path):
+def test_the_paper_s_protocol_also_trains_rgb_only(model_export, tmp_path):
     frames = [each * np.array([1, 1, 0], np.uint8) for each in sliding_block(14)]
     rows = [(index + 1, 1, *block_box(index), 1) for index in range(10, 14)]
     write_clip(tmp_path / "clips" / "a", frames, rows, lens="fisheye")
-    (tmp_path / "recipe.yaml").write_text("sets: {ceiling: {folder: clips, whole_frames: true}}")
+    recipe = "sets: {room: {folder: clips, whole_frames: true, from_above: true}}"
+    (tmp_path / "recipe.yaml").write_text(recipe)
     model_export("prepare", tmp_path / "recipe.yaml", "--colour", "-o", tmp_path / "corpus")
     (samples,) = read_corpus(tmp_path / "corpus").values()
     assert {each.picture.shape for each in samples} == {frames[0].shape[:2]}
-    words = "--detector", "unified", "--minutes", 0.002, "--workers", 0
+    words = "--detector", "unified-paper", "--minutes", 0.002, "--workers", 0
     model_export("train", tmp_path / "corpus", "-o", tmp_path, *words)
     assert read_checkpoint(tmp_path)["model"]["rgb-only.body.0.weight"].shape[1] == 3

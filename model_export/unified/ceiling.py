@@ -1,0 +1,13 @@
+"""Training the unified networks for a fisheye that looks straight down."""
+
+from pathlib import Path
+
+from model_export.training import Run
+from model_export.unified import trainer
+
+export = trainer.export
+
+
+def train(corpus: Path, run: Run) -> None:
+    purpose = trainer.Purpose(from_above=True)
+    trainer.train(corpus, run, purpose)
