@@ -184,7 +184,8 @@ class Pipeline:
             if track.score < self.settings.min_score or self._masks.hide(x / width, y / height):
                 self._refused.append(box)
             else:
-                found.append(Person(box, anchor, track.score, track.id, track.is_counted))
+                is_held = track.state is State.STATIONARY
+                found.append(Person(box, anchor, track.score, track.id, track.is_counted, is_held))
         return People.of(found, (width, height), self.tracker.departed)
 
 

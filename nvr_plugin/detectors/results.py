@@ -24,6 +24,7 @@ class Person(NamedTuple):
     score: float
     track_id: int = -1
     confirmed: bool = False
+    held: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,7 @@ class People:
     confidence: Floats  # (N,)
     track_id: NDArray[np.int64]  # (N,); -1 in a still picture
     confirmed: NDArray[np.bool_]  # (N,): looks like a person, and has shown life
+    held: NDArray[np.bool_]  # (N,): keeps still, and stays confirmed while the place looks the same
     anchor: Floats  # (N, 2): where each one stands
     rotated: Floats  # (N, 5): centre, size and clockwise degrees; `xyxy` is its upright hull
     departed: tuple[int, ...] = ()  # the track ids of those who were just seen to leave the view
@@ -47,7 +49,7 @@ class People:
         numbers = np.array(
             [
                 (*box.corners(), *anchor, *box[:4], math.degrees(box.angle), score)
-                for box, anchor, score, _, _ in rows
+                for box, anchor, score, *_ in rows
             ],
             np.float32,
         ).reshape(-1, 12)
@@ -57,6 +59,7 @@ class People:
             confidence=numbers[:, 11].copy(),
             track_id=np.array([row.track_id for row in rows], np.int64),
             confirmed=np.array([row.confirmed for row in rows], np.bool_),
+            held=np.array([row.held for row in rows], np.bool_),
             anchor=points[:, 4:].copy(),
             rotated=numbers[:, 6:11].copy(),
             departed=tuple(departed),
