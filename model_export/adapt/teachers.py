@@ -29,6 +29,8 @@ def open_teacher(name: str) -> Teacher:
             yolo = YoloNetwork(Path(name), "onnxruntime")
         except InputError as error:
             raise InputError(f"cannot load the teacher: {error}") from None
+        if "person" not in yolo.labels:
+            raise InputError(f"cannot load the teacher: none of the classes of {name} is `person`")
         return Teacher(lambda picture: list(yolo.find(picture)), yolo.size, sure=0.5, unsure=0.2)
     detr = BoxTeacher(name)
 

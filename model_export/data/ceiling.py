@@ -60,7 +60,7 @@ def _still_pieces(still: Sample) -> list[Sample]:
     for person in people:
         side = max(0.7 * _SIDE_PX, 3 * person.size)
         window = Box(person.x, person.y, side, side, lens.angle_at(person.x, person.y))
-        masks, rows = np.zeros(size, np.uint8), []
+        masks, rows = np.zeros(size, np.uint8), list[tuple[int, ...]]()
         for number, other in enumerate(people, start=1):
             outline = cut(np.uint8(255) * (still.masks == number), window, size, 1, 1, 0) > 127
             left, top, across, down = cv2.boundingRect(outline.astype(np.uint8))

@@ -15,7 +15,12 @@ _FPS, _SIDE_PX = 5, 960
 
 
 def write_labelled_clip(
-    source: Path, folder: Path, teacher: BoxTeacher | None, every: int, start_seconds: float
+    source: Path,
+    folder: Path,
+    teacher: BoxTeacher | None,
+    every: int,
+    start_seconds: float,
+    wanted: Label = Label.PERSON,
 ) -> None:
     if any(folder.glob("*")):
         raise InputError(f"{folder} is not empty; give a new folder")
@@ -36,9 +41,9 @@ def write_labelled_clip(
                 count += 1
     lines = (
         f"{number},-1,{left:.1f},{top:.1f},{right - left:.1f},{bottom - top:.1f},"
-        f"{int(label == Label.PERSON)}\n"
+        f"{int(label == wanted)}\n"
         for number, left, top, right, bottom, label in rows
-        if label < Label.MOVER
+        if label in (wanted, Label.IGNORE if wanted == Label.PERSON else Label.MOVER)
     )
     write_atomically(folder / "gt.txt", "".join(lines).encode())
     labels = "model" if teacher else "empty"

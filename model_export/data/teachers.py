@@ -13,15 +13,13 @@ from model_export.defaults import BOX_TEACHER
 from model_export.training import best_device, mixed_precision
 from nvr_plugin.errors import InputError
 from nvr_plugin.vision.frames import Floats, Picture
+from nvr_plugin.vision.labels import COCO_NAMES
 
 SEGMENTER = "facebook/sam2.1-hiera-tiny"
 
 # The columns of a teacher's scores, each with the COCO names that it sums.
 KINDS = {
-    Label.PERSON: ["person"],
-    Label.CAR: ["car", "truck", "bus"],
-    Label.DOG: ["dog"],
-    Label.CAT: ["cat"],
+    **{Label[label.upper()]: list(names) for label, names in COCO_NAMES.items()},
     Label.ANIMAL: ["bird", "horse", "sheep", "cow", "bear"],
     Label.THING: [
         "bicycle", "motorcycle", "potted plant", "chair", "suitcase", "fire hydrant", "umbrella"

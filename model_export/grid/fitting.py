@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from nvr_plugin.detectors.grid.files import MANIFEST, Calibration, read_manifest
 from nvr_plugin.detectors.grid.model import GridModel
-from nvr_plugin.detectors.grid.scoring import BoxWeights
+from nvr_plugin.detectors.grid.scoring import BoxWeights, Guess
 from nvr_plugin.detectors.pipeline import Pipeline
 from nvr_plugin.detectors.settings import DetectorSettings
 from nvr_plugin.detectors.verifier import Verifier
@@ -24,7 +24,6 @@ from nvr_plugin.tracking.track import Track
 from nvr_plugin.tracking.tracker import Tracker
 from nvr_plugin.tracking.weights import TrackEvidence, TrackWeights
 from nvr_plugin.vision.boxes import Box, corner_array
-from nvr_plugin.vision.detections import Boxes
 from nvr_plugin.vision.lens import LensName
 from nvr_plugin.vision.regions import Region
 from nvr_plugin.vision.scene import Scene
@@ -48,10 +47,11 @@ class _NotingModel(GridModel):
 
     def candidates(
         self, scene: Scene, regions: Sequence[Region], hints: Sequence[Box]
-    ) -> tuple[Boxes, np.ndarray]:
-        boxes, table = super().candidates(scene, regions, hints)
-        self.rows += zip(map(Box._make, boxes.tolist()), table.tolist(), strict=True)
-        return boxes, table
+    ) -> tuple[list[Guess], np.ndarray]:
+        guesses, table = super().candidates(scene, regions, hints)
+        rows = zip(guesses, table.tolist(), strict=True)
+        self.rows += [(guess.box, row) for guess, row in rows if not guess.class_id]
+        return guesses, table
 
 
 class _NotingAppearance(Appearance):
@@ -90,7 +90,7 @@ def _watch(
         model, appearance = _NotingModel(settings), _NotingAppearance(calibration.tracks)
         model.box_weights = np.array(calibration.boxes)
         pipeline, labels = Pipeline(settings, model), clip.read_labels()
-        pipeline.tracker = Tracker(appearance)
+        pipeline.trackers = [Tracker(appearance)]
         found: dict[str, list[list[float]]] = defaultdict(list)
         for number, seconds, picture in clip.frames():
             model.rows, appearance.rows = [], {}

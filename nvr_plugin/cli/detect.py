@@ -10,7 +10,7 @@ from typing import Any, TextIO
 import click
 
 from nvr_plugin import open_detector
-from nvr_plugin.cli.options import PATH, detector_options, given, view_options
+from nvr_plugin.cli.options import PATH, detector_options, given, objects_option, view_options
 from nvr_plugin.cli.outputs import PROFILE_START, RESULTS_START, check_outputs, check_text_output
 from nvr_plugin.cli.playback import FrameResult, check_annotated, detect_in_video
 from nvr_plugin.errors import InputError
@@ -21,23 +21,26 @@ FORMAT_VERSION = 1
 
 
 def json_line(result: FrameResult) -> str:
-    people = result.people
+    found = result.people
+    rows = [
+        {
+            "box": [round(side, 1) for side in found.xyxy[index].tolist()],
+            "score": round(float(found.confidence[index]), 3),
+            "track_id": int(found.track_id[index]),
+            "confirmed": bool(found.confirmed[index]),
+            "anchor": [round(place, 1) for place in found.anchor[index].tolist()],
+            "label": str(found.label[index]),
+        }
+        for index in range(len(found))
+    ]
     record = {
         "format_version": FORMAT_VERSION,
         "frame": result.number,
         "time": round(result.seconds, 3),
         "width": result.width,
         "height": result.height,
-        "people": [
-            {
-                "box": [round(side, 1) for side in people.xyxy[index].tolist()],
-                "score": round(float(people.confidence[index]), 3),
-                "track_id": int(people.track_id[index]),
-                "confirmed": bool(people.confirmed[index]),
-                "anchor": [round(place, 1) for place in people.anchor[index].tolist()],
-            }
-            for index in range(len(people))
-        ],
+        "people": [row for row in rows if row["label"] == "person"],
+        "objects": [row for row in rows if row["label"] != "person"],
     }
     return json.dumps(record) + "\n"
 
@@ -73,12 +76,13 @@ def _open_output(path: Path | None) -> Iterator[TextIO]:
 @click.option("--lens", help="perspective (the default) or fisheye.")
 @click.option("--min-score", type=float, help="Leave out boxes under this score; 0.5 by default.")
 @click.option("--mask", "masks", multiple=True, help="Ignore a polygon: x,y,x,y,... in fractions.")
+@objects_option
 @view_options
 @detector_options
 def command(
     video: Path, output: Path | None, format_name: str, annotate: Path | None, **settings: Any
 ) -> None:
-    """Find the people in a video file."""
+    """Find the people, or other objects, in a video file."""
     check_outputs([output, annotate], [video, settings["model"], settings["profile"]])
     if annotate and annotate.suffix.lower() != ".mp4":
         raise InputError(f"the annotated video is MP4, so {annotate} must end in .mp4")
@@ -89,6 +93,8 @@ def command(
     render = FORMATS[format_name]
     with VideoFile(video) as source:
         detector = open_detector(**given(settings))
+        if format_name == "mot" and len(detector.settings.objects) > 1:
+            raise InputError("the mot format has no labels: ask for one object, or use jsonl")
         with _open_output(output) as file:
             broken = detect_in_video(
                 source,

@@ -8,7 +8,9 @@ from typing import Any
 import click
 
 from nvr_plugin import open_detector
-from nvr_plugin.cli.options import PATH, detector_options, given, view_options
+from nvr_plugin.cli.options import PATH, detector_options, given, objects_option, view_options
+from nvr_plugin.detectors.settings import parse_settings
+from nvr_plugin.errors import InputError
 from nvr_plugin.evaluation.clips import find_clips
 from nvr_plugin.evaluation.metrics import LOWEST_SCORE
 from nvr_plugin.evaluation.reports import Limit, as_json, as_table
@@ -22,6 +24,8 @@ from nvr_plugin.evaluation.scoring import score_clips
 @click.option("--at-least", multiple=True, metavar="LIMIT", help="Fail under: people.ap50=0.75.")
 @click.option("--at-most", multiple=True, metavar="LIMIT", help="Fail over: empty.fppi=0.05.")
 @click.option("--fps", type=click.FloatRange(0, min_open=True), help="Thin faster clips to this.")
+@click.option("--label", default="person", help="What the clips' boxes are.")
+@objects_option
 @view_options
 @detector_options
 def command(
@@ -31,15 +35,20 @@ def command(
     at_least: tuple[str, ...],
     at_most: tuple[str, ...],
     fps: float | None,
+    label: str,
     **settings: Any,
 ) -> None:
     """Score a detector on a folder of labelled clips."""
     limits = [Limit.parse(text, is_upper=False) for text in at_least]
     limits += [Limit.parse(text, is_upper=True) for text in at_most]
+    settings = {"objects": label} | given(settings)
+    if label not in (objects := parse_settings(settings).objects):
+        raise InputError(f"--label {label} is not among the objects: {', '.join(objects)}")
     report = score_clips(
         find_clips(folder, only),
-        lambda lens: open_detector(lens=lens, min_score=LOWEST_SCORE, **given(settings)),
+        lambda lens: open_detector(lens=lens, min_score=LOWEST_SCORE, **settings),
         fps or math.inf,
+        label,
     )
     click.echo(json.dumps(as_json(report), indent=2) if wants_json else as_table(report))
     breaches = [breach for limit in limits if (breach := limit.breach(report))]

@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 import click
 
+from nvr_plugin.vision.labels import LABELS
+
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 PATH = click.Path(path_type=Path, readable=False)  # the code that opens it gives the error
@@ -21,6 +23,11 @@ def detector_options(command: Command) -> Command:
     ):
         command = option(command)
     return command
+
+
+objects_option = click.option(
+    "--objects", metavar="LABELS", help=f"Some of {','.join(LABELS)}; person by default."
+)
 
 
 def view_options(command: Command) -> Command:

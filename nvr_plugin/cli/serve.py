@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from nvr_plugin.cli.options import PATH
+from nvr_plugin.cli.options import PATH, objects_option
 from nvr_plugin.detectors.grid.stills import StillDetector
 from nvr_plugin.hosts.addresses import LOOPBACK
 from nvr_plugin.hosts.crops import answer_crop
@@ -40,8 +40,14 @@ DEFAULT_HTTP = f"{LOOPBACK}:32168"  # CodeProject.AI's port
     help="A ZMQ client's address or network. Required beyond loopback.",
 )
 @click.option("--model", type=PATH, help="Weights to use in place of the shipped ones.")
+@objects_option
 def command(
-    http: str | None, zmq: str | None, api_key: str, allow: tuple[str, ...], model: Path | None
+    http: str | None,
+    zmq: str | None,
+    api_key: str,
+    allow: tuple[str, ...],
+    model: Path | None,
+    objects: str | None,
 ) -> None:
     """Find people in pictures sent by Frigate, Viseron or Blue Iris."""
     if allow and not (zmq and not zmq.startswith("ipc://")):
@@ -50,7 +56,7 @@ def command(
     if http or not zmq:
         servers.append(DeepStackServer(http or DEFAULT_HTTP, api_key))
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
-    detector = StillDetector(model)
+    detector = StillDetector(model, "person" if objects is None else objects)
     answer_crop(detector, np.zeros((320, 320), np.uint8))  # the first call is the slow one
     with suppress(KeyboardInterrupt):
         asyncio.run(_serve(servers, detector))
@@ -63,6 +69,7 @@ async def _serve(servers: list[DeepStackServer | ZmqServer], detector: StillDete
     async with AsyncExitStack() as stack:
         for server in servers:
             await stack.enter_async_context(server.running(detector))
-        logger.warning("This detector finds people only: no cars, pets or other labels")
+        found = "people" if detector.objects == ["person"] else ", ".join(detector.objects)
+        logger.warning("This detector finds %s only: see --objects", found)
         logger.info("Listening on %s", " and ".join(server.endpoint for server in servers))
         await stop.wait()

@@ -8,7 +8,7 @@ import numpy as np
 
 from nvr_plugin.detectors.clock import Clock
 from nvr_plugin.detectors.model import Model
-from nvr_plugin.detectors.profile import Profile, SavedTrack
+from nvr_plugin.detectors.profile import Profile, SavedKind, SavedTrack
 from nvr_plugin.detectors.results import Inspection, People, Person
 from nvr_plugin.detectors.scanning import Scanner
 from nvr_plugin.detectors.senses import FrameSenses
@@ -17,11 +17,14 @@ from nvr_plugin.detectors.verifier import Verifier
 from nvr_plugin.detectors.viewing import View, orientation_of
 from nvr_plugin.errors import InputError
 from nvr_plugin.tracking.appearance import Appearance
+from nvr_plugin.tracking.confirmation import TRAVEL
+from nvr_plugin.tracking.naming import likeliest
 from nvr_plugin.tracking.track import CLEAR_SCORE, State, Track
-from nvr_plugin.tracking.tracker import Tracker
+from nvr_plugin.tracking.tracker import Ids, Tracker
 from nvr_plugin.vision.boxes import Box, corner_array
 from nvr_plugin.vision.detections import NOTHING, PERSON_SCORE
 from nvr_plugin.vision.frames import Picture, Size, check_frame
+from nvr_plugin.vision.labels import PERSON, kinds_of
 from nvr_plugin.vision.lens import Lens, Perspective
 from nvr_plugin.vision.masks import Masks
 from nvr_plugin.vision.orientation import Orientation
@@ -42,9 +45,10 @@ class Frame(Protocol):
 
 
 class Pipeline:
-    """Finds the people in one camera's frames, which it takes in order."""
+    """Finds the people, and any other objects, in one camera's frames, which it takes in order."""
 
     def __init__(self, settings: DetectorSettings, model: Model) -> None:
+        model.check_labels(settings)
         self.settings, self.model, self.needs_colour = settings, model, model.needs_colour
         self._masks = Masks(settings.masks)
         self._verifier = Verifier(settings.backend, settings.lens) if model.uses_verifier else None
@@ -53,8 +57,10 @@ class Pipeline:
 
     def reset(self) -> None:
         """Forget the background, the tracks and the scale map."""
-        self._clock, self.tracker = Clock(), Tracker(Appearance(self.model.track_weights))
-        self._scanner = Scanner(self.model.limits, ScaleMap())
+        kinds, ids = kinds_of(self.settings.objects), Ids()
+        appearance = Appearance(self.model.track_weights)
+        self.trackers = [Tracker(appearance, kind, ids) for kind in kinds]
+        self._clock, self._scanner = Clock(), Scanner(self.model.limits, kinds)
         self._view: View | None = None
         self._size: Size | None = None  # of the upright picture, in which all boxes inside are
         self._regions: Sequence[Region] = ()
@@ -78,20 +84,24 @@ class Pipeline:
         view = self._view_for(orientation_of(frame, pixel_aspect, self.settings))
         self._clock.tick(timestamp)
         now, lens = self._clock.now, view.lens
-        held = self.tracker.held() if self.model.sees_appearance else []
+        trackers = self.trackers
+        held = [box for t in trackers for box in t.held()] if self.model.sees_appearance else []
         scene, background, movement = view.observe(frame, colour, now, held)
         if background.relearned or view.lens != lens:
             self._scanner.restart()
         senses = FrameSenses(scene, background, movement, self._verifier)
-        due = {track: track.expected(now) for track in self.tracker.begin(now, senses)}
+        due = {track: track.expected(now) for each in trackers for track in each.begin(now, senses)}
         self._regions = regions = self._plan(scene, [*due.values()], dense)
         hints = [box for track, box in due.items() if _is_likely(track)]
         scene.known = [box for t, box in due.items() if t.is_counted and t.score >= CLEAR_SCORE]
         is_idle = self.model.limits is not None and not regions
         detections = NOTHING if is_idle else self.model.detect(scene, regions, hints)
         scanned = {track for track, box in due.items() if self.model.would_find(box, regions)}
-        self.tracker.update(detections, scanned, senses)
-        visible = self.tracker.visible()
+        visible = []
+        for tracker in trackers:
+            own = detections.of_kind(tracker.kind) if len(self.model.labels) > 1 else detections
+            tracker.update(own, scanned, senses)
+            visible += tracker.visible()
         self._scanner.learn([track for track in visible if track.is_counted], scene, now)
         return self._report(visible, view, scene.size)
 
@@ -133,16 +143,15 @@ class Pipeline:
         """What has been learned, or None before the first frame."""
         if self._size is None:
             return None
+        kinds = {tracker.kind.name: self._saved(tracker) for tracker in self.trackers}
+        people = kinds.pop(PERSON.name, None) or SavedKind(votes=ScaleMap().votes.tolist())
         return Profile(
             format_version=1,
             lens=self.settings.lens,
             frame_size=self._size,
-            votes=self._scanner.scale_map.votes.round(4).tolist(),
-            tracks=[
-                SavedTrack(id=track.id, box=track.box, score=track.clear_score)
-                for track in self.tracker.tracks
-                if track.is_counted or (track.state is State.LOST and not track.hits)
-            ],
+            votes=people.votes,
+            tracks=people.tracks,
+            objects=kinds,
         )
 
     def load_profile(self, profile: Profile) -> None:
@@ -150,15 +159,28 @@ class Pipeline:
         if profile.lens != self.settings.lens:
             raise InputError(f"the profile is for a {profile.lens} lens, not {self.settings.lens}")
         self.reset()
-        self._size, self._scanner.scale_map = profile.frame_size, ScaleMap(np.array(profile.votes))
-        for saved in profile.tracks:
-            self.tracker.restore(saved.id, Box(*saved.box), saved.score)
+        self._size, kinds = profile.frame_size, profile.objects | {PERSON.name: profile}
+        for tracker in self.trackers:
+            if saved := kinds.get(tracker.kind.name):
+                self._scanner.scale_maps[tracker.kind] = ScaleMap(np.array(saved.votes))
+                for track in saved.tracks:
+                    tracker.restore(track.id, Box(*track.box), track.score, track.label)
+
+    def _saved(self, tracker: Tracker) -> SavedKind:
+        tracks = [
+            SavedTrack(id=track.id, box=track.box, score=track.clear_score, label=likeliest(track))
+            for track in tracker.tracks
+            if track.is_counted or (track.state is State.LOST and not track.hits)
+        ]
+        votes = self._scanner.scale_maps[tracker.kind].votes
+        return SavedKind(votes=votes.round(4).tolist(), tracks=tracks)
 
     def _view_for(self, orientation: Orientation) -> View:
         if not self._view or self._view.orientation != orientation:
             self._view, size = View(orientation, self.settings, self._masks), orientation.size
             if self._size:
-                self.tracker.rescale(size[0] / self._size[0], size[1] / self._size[1])
+                for tracker in self.trackers:
+                    tracker.rescale(size[0] / self._size[0], size[1] / self._size[1])
             self._size = size
         return self._view
 
@@ -166,8 +188,12 @@ class Pipeline:
         if dense and self.model.limits:
             regions = full_sweep(scene.size, scene.lens, self.model.limits)
         else:
-            now, tracks = self._clock.now, self.tracker.tracks
-            explained = [track.expected(now) for track in tracks if track.score >= PERSON_SCORE]
+            explained = [
+                track.expected(self._clock.now)
+                for tracker in self.trackers
+                for track in tracker.tracks
+                if track.score >= PERSON_SCORE and _explains_movement(track)
+            ]
             sought = self.model.sought(expected)
             regions = self._scanner.plan(scene, sought, explained, self._clock.step)
         return self.model.views(regions, scene.size, dense)
@@ -177,16 +203,22 @@ class Pipeline:
         width, height = orientation.frame_size
         for track in tracks:
             box = track.expected(self._clock.now).clipped(size)
-            if box.area < 1:
+            if box.area < 1 or (label := likeliest(track)) not in self.settings.objects:
                 continue
             x, y = anchor = orientation.point_to_frame(*view.lens.anchor(box))
             box = orientation.box_to_frame(box)
             if track.score < self.settings.min_score or self._masks.hide(x / width, y / height):
                 self._refused.append(box)
             else:
-                is_held = track.state is State.STATIONARY
-                found.append(Person(box, anchor, track.score, track.id, track.is_counted, is_held))
-        return People.of(found, (width, height), self.tracker.departed)
+                states = track.is_counted and bool(track.label), track.state is State.STATIONARY
+                found.append(Person(box, anchor, track.score, track.id, *states, label))
+        departed = [each for tracker in self.trackers for each in tracker.departed]
+        return People.of(found, (width, height), departed)
+
+
+def _explains_movement(track: Track) -> bool:
+    """What moves in front of a standing car is someone else."""
+    return not track.kind.parks or track.speed >= TRAVEL
 
 
 def _is_likely(track: Track) -> bool:

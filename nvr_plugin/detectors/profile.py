@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from nvr_plugin.detectors.stored import read_stored
 from nvr_plugin.files import write_atomically
 from nvr_plugin.vision.frames import MAX_SIDE
+from nvr_plugin.vision.labels import LabelName
 from nvr_plugin.vision.lens import LensName
 from nvr_plugin.vision.scale_map import POSITIONS, SIZES
 
@@ -21,21 +22,33 @@ _VoteRow = Annotated[list[_Votes], Field(min_length=POSITIONS, max_length=POSITI
 
 
 class SavedTrack(BaseModel):
-    """A confirmed person. The box is centre, size and clockwise turn in radians."""
+    """A confirmed track. The box is centre, size and clockwise turn in radians."""
 
     model_config = ConfigDict(allow_inf_nan=False)
 
     id: int = Field(ge=1, lt=2**62)
     box: tuple[_Place, _Place, _Length, _Length, float]
     score: float = Field(ge=0, le=1)
+    label: LabelName = "person"
+
+
+_VoteTable = Annotated[list[_VoteRow], Field(min_length=SIZES, max_length=SIZES)]
+
+
+class SavedKind(BaseModel):
+    votes: _VoteTable
+    tracks: list[SavedTrack] = []
 
 
 class Profile(BaseModel):
+    """`votes` and `tracks` are those of people."""
+
     format_version: Literal[1]
     lens: LensName
     frame_size: tuple[_Side, _Side]
-    votes: list[_VoteRow] = Field(min_length=SIZES, max_length=SIZES)
+    votes: _VoteTable
     tracks: list[SavedTrack] = []
+    objects: dict[str, SavedKind] = {}  # by the name of the kind
 
 
 def read_profile(path: Path) -> Profile:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,10 @@ from numpy.typing import NDArray
 from nvr_plugin.vision.boxes import Box
 from nvr_plugin.vision.detections import Detections
 from nvr_plugin.vision.frames import Floats, Picture, Size
+from nvr_plugin.vision.labels import LABELS, LabelName
 from nvr_plugin.vision.lens import Perspective
+
+_LABEL_TEXT = np.array(LABELS).dtype
 
 
 class Person(NamedTuple):
@@ -25,23 +28,32 @@ class Person(NamedTuple):
     track_id: int = -1
     confirmed: bool = False
     held: bool = False
+    label: LabelName = "person"
 
 
 @dataclass(frozen=True, eq=False)
 class People:
-    """Everyone seen in one frame, best first, in pixels of that frame."""
+    """Every person, or other object, seen in one frame, best first, in pixels of that frame."""
 
     xyxy: Floats  # (N, 4): left, top, right, bottom
     confidence: Floats  # (N,)
     track_id: NDArray[np.int64]  # (N,); -1 in a still picture
     confirmed: NDArray[np.bool_]  # (N,): looks like a person, and has shown life
     held: NDArray[np.bool_]  # (N,): keeps still, and stays confirmed while the place looks the same
+    label: NDArray[np.str_]  # (N,)
     anchor: Floats  # (N, 2): where each one stands
     rotated: Floats  # (N, 5): centre, size and clockwise degrees; `xyxy` is its upright hull
     departed: tuple[int, ...] = ()  # the track ids of those who were just seen to leave the view
 
     def __len__(self) -> int:
         return len(self.confidence)
+
+    def only(self, label: str) -> People:
+        rows = self.label == label
+        if rows.all():
+            return self
+        columns = {name: each for name, each in vars(self).items() if name != "departed"}
+        return replace(self, **{name: each[rows] for name, each in columns.items()})
 
     @classmethod
     def of(cls, rows: Sequence[Person], size: Size, departed: Sequence[int] = ()) -> People:
@@ -60,6 +72,7 @@ class People:
             track_id=np.array([row.track_id for row in rows], np.int64),
             confirmed=np.array([row.confirmed for row in rows], np.bool_),
             held=np.array([row.held for row in rows], np.bool_),
+            label=np.array([row.label for row in rows], _LABEL_TEXT),
             anchor=points[:, 4:].copy(),
             rotated=numbers[:, 6:11].copy(),
             departed=tuple(departed),
@@ -67,9 +80,13 @@ class People:
 
     @classmethod
     def untracked(cls, detections: Detections, size: Size) -> People:
-        """The people in a single side view."""
+        """What is in a single side view."""
         lens = Perspective(size[1])
-        return cls.of([Person(box, lens.anchor(box), score) for box, score in detections], size)
+        rows = [
+            Person(box, lens.anchor(box), score, label=LABELS[class_id])
+            for (box, score), class_id in zip(detections, detections.class_id.tolist(), strict=True)
+        ]
+        return cls.of(rows, size)
 
 
 @dataclass(frozen=True, eq=False)

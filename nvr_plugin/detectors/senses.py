@@ -5,10 +5,12 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from nvr_plugin.detectors.verifier import Verifier
+from nvr_plugin.detectors.verifier import CLASSES, Verifier
 from nvr_plugin.tracking.track import Look
 from nvr_plugin.vision.background import Background
 from nvr_plugin.vision.boxes import Box
+from nvr_plugin.vision.frames import Floats
+from nvr_plugin.vision.labels import Kind
 from nvr_plugin.vision.movement import Movement
 from nvr_plugin.vision.scene import Scene
 
@@ -24,7 +26,7 @@ class FrameSenses:
         self, scene: Scene, background: Background, movement: Movement, verifier: Verifier | None
     ) -> None:
         self._scene, self._background, self._movement = scene, background, movement
-        self._verifier, self._verified = verifier, 0
+        self._verifier, self._answers = verifier, dict[Box, Floats]()
         self.background_is_new, self.has_verifier = background.relearned, verifier is not None
         self.background_is_young = background.is_young
 
@@ -56,8 +58,19 @@ class FrameSenses:
     def resemblance(self, box: Box, look: Look) -> float:
         return float(self.look_of(box).ravel() @ look.ravel())
 
-    def verify(self, box: Box) -> float | None:
-        if self._verifier is None or self._verified == MAX_VERIFIED:
+    def is_lit(self, box: Box) -> bool:
+        return cv2.mean(self._scene.grey_patch(box, _LOOK_SIZE))[0] > 1.5 * _DARK_GREY
+
+    def verify(self, box: Box, kind: Kind) -> float | None:
+        if self._verifier is None or (logits := self._logits(box)) is None:
             return None
-        self._verified += 1
-        return self._verifier.person_odds(self._scene.colour, box)
+        return self._verifier.odds(logits, box, kind)
+
+    def name(self, box: Box, kind: Kind) -> list[float] | None:
+        logits = self._logits(box)
+        return None if logits is None else [float(logits[CLASSES.index(e)]) for e in kind.labels]
+
+    def _logits(self, box: Box) -> Floats | None:
+        if self._verifier and box not in self._answers and len(self._answers) < MAX_VERIFIED:
+            self._answers[box] = self._verifier.logits(self._scene.colour, box)
+        return self._answers.get(box)

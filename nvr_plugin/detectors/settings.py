@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from nvr_plugin.errors import InputError
+from nvr_plugin.vision.labels import LABELS, LabelName
 from nvr_plugin.vision.lens import LensName
 
 Backend = Literal["onnxruntime", "opencv"]
@@ -83,6 +84,24 @@ Rotation = Annotated[
 ]
 
 
+def _as_labels(value: Any) -> Any:
+    """Also take one text, as in `person, car`."""
+    names = value.replace(",", " ").split() if isinstance(value, str) else value
+    if not isinstance(names, list | tuple):
+        return value
+    names = [str(name).strip().lower() for name in names]
+    if unknown := [name for name in names if name not in LABELS]:
+        raise ValueError(f"{unknown[0]!r} is not a label; use {', '.join(LABELS)}")
+    if not names:
+        raise ValueError(f"needs a label: {', '.join(LABELS)}")
+    return [label for label in LABELS if label in names]
+
+
+Objects = Annotated[
+    list[LabelName], BeforeValidator(_as_labels, json_schema_input_type=list[LabelName] | str)
+]
+
+
 class Circle(BaseModel):
     """A fisheye's image circle."""
 
@@ -100,6 +119,7 @@ class DetectorSettings(BaseModel):
         "grid", description="Which detector.", json_schema_extra={"enum": [*MODEL_CLASSES]}
     )
     lens: LensName = Field("perspective", description="`fisheye` is one that looks straight down.")
+    objects: Objects = Field(["person"], description="What to report.")
     min_score: Fraction = Field(
         0.5, description="The least score reported. Raising it trades misses for false boxes."
     )

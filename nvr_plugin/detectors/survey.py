@@ -69,7 +69,8 @@ class Survey:
 
     def _vote(self) -> None:
         before, self._voted_from, lens = self._voted_from, {}, self.detector.lens
-        for track, box in ((t.id, t.box) for t in self.detector.tracker.tracks if t.is_counted):
+        people = self.detector.trackers[0].tracks
+        for track, box in ((each.id, each.box) for each in people if each.is_counted):
             self.people += track not in before
             if track in before and iou(before[track], box) > _SAME_PLACE_IOU:
                 box = before[track]

@@ -10,6 +10,7 @@ from nvr_plugin.detectors.settings import Backend
 from nvr_plugin.vision.background import NEUTRAL
 from nvr_plugin.vision.boxes import Box
 from nvr_plugin.vision.frames import Floats, Picture
+from nvr_plugin.vision.labels import PERSON, Kind
 from nvr_plugin.vision.lens import LensName
 from nvr_plugin.vision.sampling import smooth_sample
 
@@ -37,12 +38,18 @@ class Verifier:
             crop = cv2.cvtColor(crop, cv2.COLOR_GRAY2BGR)
         return self._network(as_input([crop])).ravel()
 
+    def odds(self, logits: Floats, box: Box, kind: Kind = PERSON) -> float:
+        """Drawn towards 0 for a small box, in which any blur could be anything."""
+        if kind is PERSON:
+            own, others = logits[self._people], logits[2:]
+        else:
+            is_own = np.array([name in kind.labels for name in CLASSES])
+            own, others = logits[is_own], logits[~is_own]
+        trust = min(1.0, box.size / _TRUSTED_PX)
+        return trust * float(np.logaddexp.reduce(own) - np.logaddexp.reduce(others))
+
     def person_odds(self, picture: Picture, box: Box) -> float:
-        """Drawn towards 0 for a small box, in which any blur could be a person."""
-        logits, trust = self.logits(picture, box), min(1.0, box.size / _TRUSTED_PX)
-        return trust * float(
-            np.logaddexp.reduce(logits[self._people]) - np.logaddexp.reduce(logits[2:])
-        )
+        return self.odds(self.logits(picture, box), box)
 
 
 def window_on(box: Box) -> Box:

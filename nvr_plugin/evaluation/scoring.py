@@ -82,16 +82,21 @@ def _group_of(clip: Clip) -> str:
 
 
 def score_clips(
-    clips: Sequence[Clip], new_detector: DetectorFactory, fps: float = math.inf
+    clips: Sequence[Clip],
+    new_detector: DetectorFactory,
+    fps: float = math.inf,
+    label: str = "person",
 ) -> Report:
     """Scores a new detector on each clip. It should report boxes down to `LOWEST_SCORE`."""
     scenes = tqdm(pool_scenes(clips), unit="scene", disable=None, leave=False)
-    return Report({scene: score_scene(scene, new_detector, fps) for scene in scenes})
+    return Report({scene: score_scene(scene, new_detector, fps, label) for scene in scenes})
 
 
-def score_scene(scene: Scene, new_detector: DetectorFactory, fps: float = math.inf) -> Figures:
-    """Faster clips are thinned to `fps`."""
-    record = _Record()
+def score_scene(
+    scene: Scene, new_detector: DetectorFactory, fps: float = math.inf, label: str = "person"
+) -> Figures:
+    """Faster clips are thinned to `fps`. Only boxes with the label are scored."""
+    record = _Record(label)
     for clip in scene.clips:
         record.add_clip(clip, new_detector(clip.lens), min(fps, clip.fps))
     return record.figures(scene)
@@ -112,7 +117,8 @@ def _thinned(clip: Clip, fps: float) -> Iterator[Frame]:
 class _Record:
     """What a detector did on one scene."""
 
-    def __init__(self) -> None:
+    def __init__(self, label: str) -> None:
+        self._label = label
         self._boxes, self._confirmed, self._identities = Tally(), Tally(), Identities()
         self._costs: list[float] = []
         self._count_errors: list[int] = []
@@ -126,6 +132,7 @@ class _Record:
             started = time.process_time()
             found = detector.detect(picture, seconds)
             self._costs.append(time.process_time() - started)
+            found = found.only(self._label)
             people = replace(found, confirmed=found.confirmed & (found.confidence >= WORKING_SCORE))
             counts[seconds] = int(people.confirmed.sum())
             changes = visits.update(people, picture.shape[1::-1], Moment(seconds, seconds))

@@ -1,5 +1,7 @@
 """Frigate's detector contract: an anonymous crop in, a table of 20 rows out."""
 
+from collections.abc import Mapping
+
 import cv2
 import numpy as np
 
@@ -7,14 +9,15 @@ from nvr_plugin.detectors.grid.stills import StillDetector
 from nvr_plugin.errors import InputError
 from nvr_plugin.vision.frames import MAX_SIDE, full_range
 
-MAX_PEOPLE = 20  # a 21st crashes Frigate's clients
+MAX_OBJECTS = 20  # a 21st crashes Frigate's clients
+STOCK_CLASSES = {"person": 0, "car": 2, "cat": 16, "dog": 17}  # in Frigate's own label map
 MIN_SCORE = 0.4  # Frigate reads no further
 MAX_UPLOAD_BYTES = 30_000_000
 TOO_LARGE = f"the upload is over {MAX_UPLOAD_BYTES // 1_000_000} MB"
 
 
 def no_detections() -> np.ndarray:
-    return np.zeros((MAX_PEOPLE, 6), np.float32)
+    return np.zeros((MAX_OBJECTS, 6), np.float32)
 
 
 def check_size(width: int, height: int) -> None:
@@ -43,20 +46,21 @@ def grey_of_tensor(tensor: np.ndarray, pixel_format: str = "rgb") -> np.ndarray:
     )
 
 
-def best_people(
+def best_objects(
     detector: StillDetector, grey: np.ndarray, min_score: float
-) -> tuple[np.ndarray, np.ndarray]:
-    """Boxes and scores, best first, and no more than clients can take."""
-    people = detector.detect(grey, min_score)
-    best = np.argsort(-people.confidence, kind="stable")[:MAX_PEOPLE]
-    return people.xyxy[best], people.confidence[best]
+) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """Boxes, scores and labels, best first, and no more than clients can take."""
+    found, best = detector.detect(grey, min_score), slice(MAX_OBJECTS)
+    return found.xyxy[best], found.confidence[best], found.label[best].tolist()
 
 
-def answer_crop(detector: StillDetector, grey: np.ndarray, person_class: int = 0) -> np.ndarray:
+def answer_crop(
+    detector: StillDetector, grey: np.ndarray, classes: Mapping[str, int] = STOCK_CLASSES
+) -> np.ndarray:
     """Rows of class, score, top, left, bottom, right in fractions; unused rows are zero."""
-    xyxy, scores = best_people(detector, grey, MIN_SCORE)
+    xyxy, scores, labels = best_objects(detector, grey, MIN_SCORE)
     table = no_detections()
     rows = table[: len(scores)]
-    rows[:, 0], rows[:, 1] = person_class, scores
+    rows[:, 0], rows[:, 1] = [classes[label] for label in labels], scores
     rows[:, 2:] = (xyxy[:, [1, 0, 3, 2]] / np.tile(grey.shape, 2)).clip(0, 1)
     return table

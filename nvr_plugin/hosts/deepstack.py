@@ -23,7 +23,7 @@ from PIL import Image
 from nvr_plugin.detectors.grid.stills import StillDetector
 from nvr_plugin.errors import InputError
 from nvr_plugin.hosts.addresses import Address
-from nvr_plugin.hosts.crops import MAX_UPLOAD_BYTES, MIN_SCORE, TOO_LARGE, best_people, check_size
+from nvr_plugin.hosts.crops import MAX_UPLOAD_BYTES, MIN_SCORE, TOO_LARGE, best_objects, check_size
 from nvr_plugin.logs import RateLimit
 from nvr_plugin.vision.frames import MAX_SIDE
 
@@ -56,14 +56,14 @@ def predict(detector: StillDetector, data: bytes, min_score: float) -> list[dict
     grey = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_GRAYSCALE)
     if grey is None:
         raise InputError("the picture is damaged")
-    xyxy, scores = best_people(detector, grey, min_score)
+    xyxy, scores, labels = best_objects(detector, grey, min_score)
     return [
         {
-            "label": "person",
+            "label": label,
             "confidence": round(score, 4),
             **dict(zip(("x_min", "y_min", "x_max", "y_max"), map(round, box), strict=True)),
         }
-        for box, score in zip(xyxy.tolist(), scores.tolist(), strict=True)
+        for box, score, label in zip(xyxy.tolist(), scores.tolist(), labels, strict=True)
     ]
 
 

@@ -55,7 +55,7 @@ def verify(track: Track, senses: Senses, now: float, wait: float = 0, afresh: bo
 
     With `afresh`, earlier answers were about another picture, and are forgotten.
     """
-    if now - track.verified_at < wait or (verdict := senses.verify(track.box)) is None:
+    if now - track.verified_at < wait or (verdict := senses.verify(track.box, track.kind)) is None:
         return False
     if afresh:
         track.verdicts = 0

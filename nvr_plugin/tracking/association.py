@@ -17,13 +17,14 @@ _CLOTHES_WEIGHT, _USUAL_MISMATCH, _LEAST_LIKENESS = 4.0, 0.25, 0.5
 _NEARNESS_WORTH, _LEAST_SCORE_WORTH = 0.4, 0.2
 _SUCCESSION_SECONDS = 2.0
 _LIKE_SIZE = 1.5
-_JITTER, _PACE = 0.3, 1.4  # in a person's sizes, and sizes a second
+_JITTER = 0.3  # in its own size
+_PARKED_IOU = 0.6  # a car that passes must not carry a parked one's track away
 _PRIORITY = {State.STATIONARY: 2.5, State.CONFIRMED: 2.5, State.LOST: 1.5, State.TENTATIVE: 1.0}
 
 
-def walking_range(box: Box, seconds: float) -> float:
+def range_of(track: Track, seconds: float) -> float:
     """How far from where they are expected someone can be after so long."""
-    return box.size * (_JITTER + _PACE * seconds)
+    return track.box.size * (_JITTER + track.kind.pace * seconds)
 
 
 def associate(
@@ -55,7 +56,7 @@ def _options(
     """The worth of each pair that is possible, with its track's and its detection's index."""
     overlaps = Overlaps(box_array([track.expected(now) for track in tracks]), detections.boxes)
     distances = np.hypot(overlaps.offsets[..., 0], overlaps.offsets[..., 1])
-    ranges = [walking_range(each.box, now - each.seen_at) for each in tracks]
+    ranges = [range_of(each, now - each.seen_at) for each in tracks]
     nearness, ious = 1 - distances / np.array(ranges)[:, None], overlaps.iou
     rows, columns = np.nonzero((ious > _LEAST_IOU) | (nearness > 0))
     found, options = list(detections), []
@@ -69,7 +70,7 @@ def _options(
         track, (box, score) = tracks[row], found[column]
         may_jump = track.changed_at >= track.seen_at and track.state is not State.LOST
         is_near = score >= PERSON_SCORE and may_jump and are_like_in_size(box, track.box)
-        if iou > _LEAST_IOU or is_near:
+        if iou > _PARKED_IOU if track.parked else iou > _LEAST_IOU or is_near:
             worth = (
                 (iou + _NEARNESS_WORTH * max(near, 0))
                 * (_LEAST_SCORE_WORTH + score)
@@ -87,7 +88,7 @@ def predecessor_of(new: Track, tracks: Sequence[Track], now: float) -> Track | N
         apart = min(
             math.dist(old.box[:2], new.origin[:2]), math.dist(old.expected(now)[:2], new.box[:2])
         )
-        return apart / walking_range(old.box, seconds)
+        return apart / range_of(old, seconds)
 
     vanished = [
         old

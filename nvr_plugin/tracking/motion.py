@@ -1,14 +1,14 @@
 """A Kalman filter for one box: a steady pace for its centre, and a steady size."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from nvr_plugin.vision.boxes import Box
 
 # In the person's own size. Raising an error trades a quick response for a steady box.
 _PLACE_ERROR, _SIZE_ERROR = 0.03, 0.06  # of a clear detection
 _MISFIT_ERROR = 0.5  # added for each unit by which the logarithm of its height is unexpected
-_FIRST_SPEED, _ACCELERATION = 0.8, 0.28  # a second
+_FIRST_SPEED, _ACCELERATION = 0.57, 0.2  # a second, as shares of the pace
 _GROWTH = 0.25  # a second
 _SURPRISE_WEIGHT, _LEAST_TRUST = 0.5, 0.3
 _COAST_SECONDS = 1.2
@@ -19,11 +19,15 @@ class Motion:
     """Both axes share one covariance."""
 
     box: Box
+    pace: float
     velocity: tuple[float, float] = (0.0, 0.0)  # pixels a second
     _place: float = _PLACE_ERROR**2
     _cross: float = 0.0
-    _speed: float = _FIRST_SPEED**2
+    _speed: float = field(init=False)
     _size: float = _SIZE_ERROR**2
+
+    def __post_init__(self) -> None:
+        self._speed = (_FIRST_SPEED * self.pace) ** 2
 
     def after(self, seconds: float) -> Box:
         x, y, width, height, angle = self.box
@@ -33,7 +37,7 @@ class Motion:
     def correct(self, seen: Box, score: float, seconds: float) -> None:
         """Take a detection, `seconds` after the last. Half of someone says little of pace."""
         x, y, width, height, _ = self.after(seconds)
-        push = _ACCELERATION**2 * seconds
+        push = (_ACCELERATION * self.pace) ** 2 * seconds
         place = self._place + seconds * (2 * self._cross + seconds * (self._speed + push / 3))
         cross, speed = self._cross + seconds * (self._speed + push / 2), self._speed + push
         right, down = seen.x - x, seen.y - y

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from nvr_plugin.tracking.track import Look
 from nvr_plugin.vision.boxes import Box
+from nvr_plugin.vision.labels import Kind
 
 
 class Senses(Protocol):
@@ -39,5 +40,11 @@ class Senses(Protocol):
     def resemblance(self, box: Box, look: Look) -> float:
         """From 1 for the same picture to about 0 for another."""
 
-    def verify(self, box: Box) -> float | None:
-        """The log odds of a person by appearance alone; None once the frame's cap is reached."""
+    def is_lit(self, box: Box) -> bool:
+        """Whether there is light enough to tell what is there."""
+
+    def verify(self, box: Box, kind: Kind) -> float | None:
+        """The log odds of the kind by appearance alone; None once the frame's cap is reached."""
+
+    def name(self, box: Box, kind: Kind) -> list[float] | None:
+        """The same as a logit for each of the kind's labels."""

@@ -10,6 +10,7 @@ import numpy as np
 from nvr_plugin.tracking.motion import Motion
 from nvr_plugin.vision.boxes import Box
 from nvr_plugin.vision.detections import Detection
+from nvr_plugin.vision.labels import PERSON, Kind, LabelName
 
 Look = np.ndarray  # a small picture of someone that is the same in any light
 
@@ -38,6 +39,7 @@ class Track:
     born_at: float
     seen_at: float
     origin: Box  # where its present stretch of travel began
+    kind: Kind = PERSON
     state: State = State.TENTATIVE
     score: float = 0.0  # as reported
     clear_score: float = 0.0  # when last seen clearly
@@ -53,6 +55,9 @@ class Track:
     verdicts: int = 0
     verified_at: float = -math.inf
 
+    label: LabelName | None = None  # once it is known; it never changes after that
+    votes: dict[LabelName, float] = field(default_factory=dict)  # summed over its looks
+
     # Life
     life: float = 0.0  # rises with movement of its own, and sinks below zero without
     support: float = 0.0  # how far it has looked like a person while alive, summed over frames
@@ -61,6 +66,8 @@ class Track:
     look: Look | None = None
     clothes: Look | None = None
     learned_box: Box | None = None  # where it stood when the background was learned with it in
+    parked: Box | None = None  # where a car came to rest, until it drives off
+    missing_for: float = 0.0  # seconds for which its parking place has been seen empty
     parted_at: float = -math.inf  # when it and another track last came out of one box
 
     @property

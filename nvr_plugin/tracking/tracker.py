@@ -1,4 +1,4 @@
-"""The one tracker. Every change of a track's state is made here.
+"""The tracker. Every change of a track's state is made here.
 
 TENTATIVE  -> CONFIRMED   it looks like a person and shows life: see `confirmation`
 CONFIRMED  -> STATIONARY  it keeps still, and passes a recheck
@@ -7,10 +7,14 @@ STATIONARY -> CONFIRMED   its place changes
 CONFIRMED  -> LOST        it cannot be found
 LOST       -> CONFIRMED   it is soon found nearby, or its look returns
 any        -> ENDED       it is seen to leave, or another track takes its id
+
+Cars and pets go through the same states as people. A parked car stays STATIONARY: see `parking`.
 """
 
 from collections.abc import Collection
+from dataclasses import dataclass
 
+from nvr_plugin.tracking import naming, parking
 from nvr_plugin.tracking.appearance import (
     DOUBTFUL,
     MISS_ODDS,
@@ -35,6 +39,7 @@ from nvr_plugin.tracking.senses import Senses
 from nvr_plugin.tracking.track import CLEAR_SCORE, State, Track
 from nvr_plugin.vision.boxes import Box, best_overlap, iou, is_covered, shared_area
 from nvr_plugin.vision.detections import PERSON_SCORE, Detection, Detections
+from nvr_plugin.vision.labels import PERSON, Kind, LabelName
 from nvr_plugin.vision.odds import log_odds
 
 _FOLLOW_SCORE = 0.2  # a weaker detection is reported once, and not followed
@@ -50,13 +55,26 @@ _REMEMBER_WALKER_SECONDS, _REMEMBER_LOOK_SECONDS = 8.0, 3600.0
 _MAX_LOST = 50
 
 
+@dataclass
+class Ids:
+    """One camera's track ids, which all of its trackers draw from."""
+
+    last: int = 0
+
+    def take(self) -> int:
+        self.last += 1
+        return self.last
+
+
 class Tracker:
-    def __init__(self, appearance: Appearance) -> None:
+    """Follows one kind of object."""
+
+    def __init__(self, appearance: Appearance, kind: Kind = PERSON, ids: Ids | None = None) -> None:
+        self.kind, self._ids = kind, ids or Ids()
         self.tracks: list[Track] = []
         self.departed: list[int] = []  # the ids of the people who were just seen to leave
         self._appearance, self._scenery = appearance, Scenery()
         self._confirmation = Confirmation(appearance, self._scenery)
-        self._next_id = 1
         self._now = self._step = 0.0
 
     def begin(self, now: float, senses: Senses) -> list[Track]:
@@ -76,20 +94,21 @@ class Tracker:
         pairs, found = associate(sought, detections, now, senses), list(detections)
         # A scan for something else may cut through someone at rest, and box half of them.
         seen = {
-            track: found[index]
+            track: index
             for track, index in pairs.items()
             if track in scanned or track.changed_at >= track.scanned_at
         }
         for index in sorted(set(range(len(found))).difference(pairs.values())):
-            seen[self._new_track(found[index], senses)] = found[index]
-        for track, detection in seen.items():
-            track.move_to(detection, now)
+            seen[self._new_track(found[index], senses)] = index
+        for track, index in seen.items():
+            track.move_to(found[index], now)
+            naming.note_detection(track, detections, index)
         # The verifier's few answers a frame go first to those whom it has seen least.
         for track in sorted(self.tracks, key=lambda each: (each.verdicts, -each.history)):
             if track.state is State.ENDED:
                 continue
             if track in seen:
-                self._follow(track, seen[track], senses)
+                self._follow(track, found[seen[track]], senses)
             elif track.state is State.LOST:
                 self._search_for(track, senses)
             elif track in scanned:
@@ -104,30 +123,38 @@ class Tracker:
     def held(self) -> list[Box]:
         """The boxes to keep out of the background: people, and whatever is about to be one."""
         return [
-            t.box for t in self.tracks if t.is_counted or (t.score >= PERSON_SCORE and t.life >= 0)
+            t.box
+            for t in self.tracks
+            if (t.is_counted or (t.score >= PERSON_SCORE and t.life >= 0)) and not t.parked
         ]
 
-    def restore(self, track_id: int, box: Box, score: float) -> None:
+    def restore(self, track_id: int, box: Box, score: float, label: LabelName) -> None:
         """Someone who was counted before a restart, and is again if still there."""
-        now = self._now
-        self.tracks.append(
-            Track(track_id, Motion(box), now, now, box, State.LOST, clear_score=score)
-        )
-        self._next_id = max(self._next_id, track_id + 1)
+        track = self._add_track(track_id, box)
+        track.state, track.clear_score, track.label = State.LOST, score, label
+        self._ids.last = max(self._ids.last, track_id)
 
     def rescale(self, across: float, down: float) -> None:
         for track in self.tracks:
             track.motion.box = track.origin = track.box.scaled(across, down)
+            track.parked = track.parked and track.box
+
+    def _add_track(self, track_id: int, box: Box) -> Track:
+        now, kind = self._now, self.kind
+        label = kind.labels[0] if len(kind.labels) == 1 else None
+        self.tracks.append(
+            Track(track_id, Motion(box, kind.pace), now, now, box, kind, label=label)
+        )
+        return self.tracks[-1]
 
     def _new_track(self, detection: Detection, senses: Senses) -> Track:
         box, now = detection.box, self._now
-        track = Track(self._next_id, Motion(box), now, now, box, changed_at=now)
+        track = self._add_track(self._ids.take(), box)
+        track.changed_at = now
         if detection.score >= _FOLLOW_SCORE / 2:
             if senses.background_is_young or not is_occupied(track, senses):
                 track.learned_box = box
             self._confirmation.begin(track, now)
-        self.tracks.append(track)
-        self._next_id += 1
         return track
 
     def _is_due(self, track: Track) -> bool:
@@ -173,6 +200,7 @@ class Tracker:
         odds = log_odds(detection.score)
         if track.learned_box and iou(track.learned_box, track.box) < SAME_PLACE_IOU:
             track.learned_box = None
+        parking.note_seen(track)
         if track.state is State.TENTATIVE:
             if self._confirmation.is_reached(track, odds, self.tracks, senses, self._now):
                 self._confirm(track)
@@ -187,8 +215,10 @@ class Tracker:
         track.score = self._appearance.score(track, steadied)
         add_to_history(track, odds, self._step)
         if track.is_counted:
+            naming.name(track, senses, self._now)
             remember(track, self._people_beside(track), senses)
             is_held = track.state is State.STATIONARY or track.verified_at >= track.changed_at
+            is_held |= track.parked is not None
             # A weak detection must not hide someone who would be held without any.
             if is_held or (track.score < PERSON_SCORE and self._is_still_there(track, senses)):
                 track.score = max(track.score, track.held_score)
@@ -197,7 +227,7 @@ class Tracker:
         track.state = State.CONFIRMED
         self._scenery.forget(track.origin)
         if old := predecessor_of(track, self.tracks, self._now):
-            track.id, old.state = old.id, State.ENDED
+            track.id, track.label, old.state = old.id, old.label, State.ENDED
             return
         near = track.origin.grown(0.2 * track.box.size)
         for other in self.tracks:
@@ -210,6 +240,9 @@ class Tracker:
 
     def _recheck(self, track: Track, odds: float, senses: Senses) -> None:
         """Of a counted person who comes to rest, or who no longer looks like one."""
+        if track.parked:
+            track.state = State.STATIONARY
+            return
         if self._now - track.changed_at >= _SETTLE_SECONDS:
             if track.state is not State.STATIONARY:
                 self._settle(track, odds, senses)
@@ -233,6 +266,8 @@ class Tracker:
         else:
             track.state = State.STATIONARY
             track.motion.stop()
+            if self.kind.parks:
+                parking.park(track)
 
     def _unconfirm(self, track: Track) -> None:
         """It starts from nothing."""
@@ -246,6 +281,12 @@ class Tracker:
     def _miss(self, track: Track, senses: Senses) -> None:
         """The track was scanned for, and has no detection."""
         now = self._now
+        if track.parked:
+            if parking.is_still_parked(track, senses, now):
+                track.stay(now)
+            else:
+                self._depart(track)
+            return
         if track.is_counted and self._is_still_there(track, senses):
             track.stay(now)
             if track.state is State.CONFIRMED and now - track.changed_at >= _SETTLE_SECONDS:

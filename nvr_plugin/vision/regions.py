@@ -49,7 +49,7 @@ def full_sweep(size: Size, lens: Lens, limits: ScanLimits) -> list[Region]:
 class RegionPlanner:
     """Spends each frame's budget on the sweep, then on people, then on movement."""
 
-    def __init__(self, size: Size, lens: Lens, limits: ScanLimits, scale_map: ScaleMap) -> None:
+    def __init__(self, size: Size, lens: Lens, limits: ScanLimits, *scale_maps: ScaleMap) -> None:
         self._size, self._lens, self._limits = size, lens, limits
         self._levels = limits.levels(size)
         self._speck_px = _SPECK_SHARE * smallest_person_px(size)
@@ -57,10 +57,10 @@ class RegionPlanner:
         self._sweep_px = sum(tile.cost_px for tile in self._sweep)
         self._credit_px = self._sweep_px  # the first sweep goes as fast as the cap allows
         self._next_tile = self._turn = 0
-        self.follow(scale_map)
+        self.follow(*scale_maps)
 
-    def follow(self, scale_map: ScaleMap) -> None:
-        self.bands = self._limits.bands(scale_map, self._size)
+    def follow(self, *scale_maps: ScaleMap) -> None:
+        self.bands = [band for each in scale_maps for band in self._limits.bands(each, self._size)]
 
     def plan(self, people: Sequence[Box], blobs: Sequence[Box], seconds: float) -> list[Region]:
         """Regions for `people` to find again and for moving `blobs`, `seconds` after the last."""

@@ -60,7 +60,10 @@ class Room:
     def resemblance(self, box, look):
         return self.likeness
 
-    def verify(self, box):
+    def is_lit(self, box):
+        return True
+
+    def verify(self, box, kind):
         self.asked += 1
         return self.verdict
 

@@ -16,6 +16,7 @@ SHIPPED: dict[LensName, Path] = {
     "perspective": SHIPPED_MODELS / "grid",
     "fisheye": SHIPPED_MODELS / "grid-ceiling",
 }
+SHIPPED_FOR_OBJECTS = SHIPPED_MODELS / "grid-objects"
 MANIFEST = "model.json"
 
 Part = Literal["finder", "judge"]

@@ -1,7 +1,8 @@
 """What the two networks' numbers mean. The weights depend on every one of them.
 
 Both give five numbers for a box: a score as a logit, the offset of the centre across and down,
-and the logarithms of the width and height.
+and the logarithms of the width and height. That score is a person's. A model that knows the other
+labels adds a logit for each.
 """
 
 CELL_PX = 8  # the finder gives one box a cell; offsets are in cells

@@ -1,4 +1,4 @@
-"""`grid`: the finder proposes people in the regions, and the judge looks at each."""
+"""`grid`: the finder proposes objects in the regions, and the judge looks at each."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,15 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nvr_plugin.detectors.grid.files import SHIPPED, read_calibration
+from nvr_plugin.detectors.grid.files import SHIPPED, SHIPPED_FOR_OBJECTS, read_calibration
 from nvr_plugin.detectors.grid.networks import GridNetworks
-from nvr_plugin.detectors.grid.scoring import evidence, likely_verdict, one_a_person
+from nvr_plugin.detectors.grid.scoring import Guess, evidence, likely_verdict, one_an_object
 from nvr_plugin.detectors.model import Model
 from nvr_plugin.detectors.settings import DetectorSettings
 from nvr_plugin.vision.boxes import Box, best_overlap, iou, is_covered
-from nvr_plugin.vision.detections import NOTHING, Boxes, Detections, box_array
+from nvr_plugin.vision.detections import NOTHING, Detections
 from nvr_plugin.vision.lens import LensName
-from nvr_plugin.vision.odds import chances_of_all, log_odds
 from nvr_plugin.vision.regions import Region
 from nvr_plugin.vision.scales import FixedScales, ScanLimits
 from nvr_plugin.vision.scene import Scene
@@ -58,70 +57,71 @@ class GridModel(Model):
     uses_verifier = True
 
     def __init__(self, settings: DetectorSettings, effort: Effort | None = None) -> None:
-        folder = settings.model or SHIPPED[settings.lens]
+        has_objects = settings.objects != ["person"] and settings.lens == "perspective"
+        folder = settings.model or (SHIPPED_FOR_OBJECTS if has_objects else SHIPPED[settings.lens])
         self._effort = effort or _EFFORTS[settings.lens]
-        self.networks, self.limits = GridNetworks(folder, settings.backend), self._effort.limits
+        self.networks = GridNetworks(folder, settings.backend, settings.objects)
+        self.labels, self.limits = self.networks.labels, self._effort.limits
         calibration = read_calibration(folder, settings.lens)
         self.box_weights, self.track_weights = np.array(calibration.boxes), calibration.tracks
 
     def detect(self, scene: Scene, regions: Sequence[Region], hints: Sequence[Box]) -> Detections:
-        boxes, table = self.candidates(scene, regions, hints)
-        if not len(boxes):
+        guesses, table = self.candidates(scene, regions, hints)
+        if not guesses:
             return NOTHING
-        return one_a_person(
-            Detections(boxes, chances_of_all(table @ self.box_weights)), box_array(hints)
-        )
+        return one_an_object(guesses, (table @ self.box_weights).tolist(), hints)
 
     def candidates(
         self, scene: Scene, regions: Sequence[Region], hints: Sequence[Box]
-    ) -> tuple[Boxes, np.ndarray]:
-        """Every box that may be a person, and the evidence for each."""
+    ) -> tuple[list[Guess], np.ndarray]:
+        """Every box that may be an object, and the evidence for each."""
         proposals = self._proposals(scene, regions)
-        found = [box for box, _ in proposals]
+        found = [each.box for each in proposals]
         # The judge looks for whoever the finder missed, unless it would find the one in front.
         doubtful = [
-            (box, self._effort.least_logit)
+            Guess(box, self._effort.least_logit)
             for box in hints
             if best_overlap(box, found) < _FOUND_IOU and not is_covered(box, found, _BEHIND_SHARE)
         ]
         # It is the dearest step, so it is spared those who are plainly where they were expected.
-        spared: list[tuple[Box, float]] = []
-        for box, logit in proposals:
-            is_plain = logit > _PLAIN_LOGIT and best_overlap(box, scene.known) > _PLAIN_IOU
-            (spared if is_plain else doubtful).append((box, logit))
+        spared: list[Guess] = []
+        for each in proposals:
+            is_plain = (
+                each.logit > _PLAIN_LOGIT and best_overlap(each.box, scene.known) > _PLAIN_IOU
+            )
+            (spared if is_plain else doubtful).append(each)
         cap = min(max(round(_JUDGED_A_HINT * len(hints)), self._effort.least_judged), _MAX_JUDGED)
         if len(doubtful) > cap:  # then the finder's word stands for the clearest, and the faintest
-            clear = [each for each in doubtful if each[1] > _PLAIN_LOGIT][: len(doubtful) - cap]
+            clear = [each for each in doubtful if each.logit > _PLAIN_LOGIT][: len(doubtful) - cap]
             rest = [each for each in doubtful if each not in clear]
             doubtful, spared = rest[:cap], spared + clear + rest[cap:]
-        if not doubtful and not spared:
-            return NOTHING.boxes, NOTHING.scores
         return self._weighed(scene, doubtful, spared)
 
-    def _proposals(self, scene: Scene, regions: Sequence[Region]) -> list[tuple[Box, float]]:
-        """Boxes with the finder's logit, best first."""
+    def _proposals(self, scene: Scene, regions: Sequence[Region]) -> list[Guess]:
+        """The finder's, best first."""
         least, background = self._effort.least_logit, scene.background
-        found = self.networks.propose(scene, regions, least)[:_MAX_PROPOSALS]
         return [
-            (box, logit)
-            for box, score in found
-            if (logit := log_odds(score)) > least + _STILL_MARGIN
+            each
+            for each in self.networks.propose(scene, regions, least)[:_MAX_PROPOSALS]
+            if each.logit > least + _STILL_MARGIN
             or not background
             or background.is_young
-            or background.foreground_share(box) > _PRESENT_SHARE
+            or background.foreground_share(each.box) > _PRESENT_SHARE
         ]
 
     def _weighed(
-        self, scene: Scene, doubtful: list[tuple[Box, float]], spared: list[tuple[Box, float]]
-    ) -> tuple[Boxes, np.ndarray]:
-        refined = self.networks.refine(scene, [box for box, _ in doubtful]) if doubtful else []
-        blended = [_blend(*each, box) for each, (box, _) in zip(doubtful, refined, strict=True)]
-        boxes = box_array([box.clipped(scene.size) for box in blended + [b for b, _ in spared]])
-        finder = np.array([logit for _, logit in doubtful + spared])
-        judge = likely_verdict(finder)
-        judge[: len(refined)] = [logit for _, logit in refined]
-        kept = boxes[:, 2] * boxes[:, 3] > 1
-        return boxes[kept], evidence(boxes, finder, judge, scene.background)[kept]
+        self, scene: Scene, doubtful: list[Guess], spared: list[Guess]
+    ) -> tuple[list[Guess], np.ndarray]:
+        verdicts = self.networks.refine(scene, [each.box for each in doubtful]) if doubtful else []
+        verdicts += [each._replace(logit=likely_verdict(each.logit)) for each in spared]
+        guesses, rows = [], []
+        for proposal, (box, logit, class_id) in zip(doubtful + spared, verdicts, strict=True):
+            if box is not proposal.box:
+                box = _blend(proposal.box, proposal.logit, box)
+            if (box := box.clipped(scene.size)).area > 1:
+                guesses.append(Guess(box, logit, class_id))
+                rows.append(evidence(box, proposal.logit, logit, scene.background))
+        return guesses, np.array(rows)
 
 
 def _blend(proposal: Box, finder_logit: float, judged: Box) -> Box:

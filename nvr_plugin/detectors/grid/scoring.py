@@ -1,15 +1,17 @@
-"""From the two networks' logits to the chance of a person.
+"""From the two networks' logits to the chance of an object.
 
 Training scenes are full of people and real ones are not, so the raw logits are far too bold.
 """
 
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from nvr_plugin.vision.background import Background
-from nvr_plugin.vision.boxes import Box
-from nvr_plugin.vision.detections import Boxes, Detections, Overlaps, sizes_of, unsuppressed
+from nvr_plugin.vision.boxes import Box, best_overlap, shared_area
+from nvr_plugin.vision.detections import SAME_BOX_IOU, Detection, Detections
+from nvr_plugin.vision.labels import KIND_OF_CLASS
+from nvr_plugin.vision.odds import chance_of, log_odds
 
 SAME_PROPOSAL_IOU, SAME_PERSON_IOU = 0.5, 0.45
 PART_SHARE = 0.8  # a box with so much of it inside another is a part of the same person
@@ -17,8 +19,17 @@ SMALL_PX = 48
 USUAL_FOREGROUND = 0.55  # as a root; a picture without a background is taken to have this
 
 _LEAST_SCORE = 0.03
+_LEAST_ODDS = log_odds(_LEAST_SCORE)
 _HINT_ODDS = 3.0
 _HIDDEN_IOU, _HIDDEN_CHANCE = 0.65, 0.14
+
+
+class Guess(NamedTuple):
+    """What one of the networks makes of a place."""
+
+    box: Box
+    logit: float
+    class_id: int = 0
 
 
 class BoxWeights(NamedTuple):
@@ -33,45 +44,53 @@ class BoxWeights(NamedTuple):
 
 
 def evidence(
-    boxes: Boxes, finder: np.ndarray, judge: np.ndarray, background: Background | None
-) -> np.ndarray:
-    table = np.zeros((len(boxes), len(BoxWeights._fields)))
-    table[:, 0], table[:, 1], table[:, 2] = 1, finder, judge
-    table[:, 3] = np.log(SMALL_PX / sizes_of(boxes).clip(1, SMALL_PX))
-    if background and not background.is_young:
-        table[:, 4:] = [_against(background, Box(*row)) for row in boxes.tolist()]
-    return table
+    box: Box, finder: float, judge: float, background: Background | None
+) -> tuple[float, ...]:
+    """Foreground speaks for an object, and lost contrast for the ghost of one."""
+    smallness = math.log(SMALL_PX / min(max(box.size, 1), SMALL_PX))
+    if background is None or background.is_young:
+        return 1, finder, judge, smallness, 0, 0
+    foreground = background.foreground_share(box) ** 0.5 - USUAL_FOREGROUND
+    ghost = min(max(-background.contrast_gained(box), 0), 1)
+    return 1, finder, judge, smallness, foreground, ghost
 
 
-def _against(background: Background, box: Box) -> tuple[float, float]:
-    """Foreground speaks for a person, and lost contrast for the ghost of one."""
-    share = background.foreground_share(box)
-    return share**0.5 - USUAL_FOREGROUND, min(max(-background.contrast_gained(box), 0), 1)
-
-
-def likely_verdict(finder: np.ndarray) -> np.ndarray:
-    """What the judge would probably say of proposals that it is spared."""
+def likely_verdict(finder: float) -> float:
+    """What the judge would probably say of a proposal that it is spared."""
     return 1.5 + 2 * finder
 
 
-def one_a_person(scored: Detections, hints: Boxes) -> Detections:
+def one_an_object(
+    guesses: Sequence[Guess], odds: Sequence[float], hints: Sequence[Box]
+) -> Detections:
     """NMS that keeps, with a low score, a box that may be someone half hidden behind another.
 
     Of rival boxes, one that fits a hint is preferred, though its score stays what it is.
     """
-    likely = scored[scored.scores > _LEAST_SCORE]
-    if len(likely) < 2:
-        return likely
-    fit = Overlaps(likely.boxes, hints).iou.max(axis=1, initial=0)
-    odds = np.log(likely.scores / (1.001 - likely.scores)) + _HINT_ODDS * fit
-    ranked = likely[np.argsort(-odds, kind="stable")]
-    overlaps = Overlaps(ranked.boxes, ranked.boxes)
-    ious = overlaps.iou
-    people = unsuppressed((ious > SAME_PERSON_IOU) | (overlaps.of_smaller > PART_SHARE))
-    if len(people) == len(ranked):
-        return ranked
-    scores = np.zeros(len(ranked))
-    distinct = unsuppressed(ious > _HIDDEN_IOU)
-    scores[distinct] = ranked.scores[distinct] * _HIDDEN_CHANCE
-    scores[people] = ranked.scores[people]
-    return Detections(ranked.boxes, scores)[scores > _LEAST_SCORE]
+    likely = [each for each in zip(odds, guesses, strict=True) if each[0] > _LEAST_ODDS]
+    if len(likely) > 1:
+        likely.sort(key=lambda each: -each[0] - _HINT_ODDS * best_overlap(each[1].box, hints))
+    plain: list[Guess] = []
+    distinct: list[Box] = []
+    rows, classes = [], []
+    for own, guess in likely:
+        is_distinct, score = best_overlap(guess.box, distinct) <= _HIDDEN_IOU, chance_of(own)
+        if is_distinct:
+            distinct.append(guess.box)
+        if not any(_are_one(guess, other) for other in plain):
+            plain.append(guess)
+        elif not is_distinct or (score := score * _HIDDEN_CHANCE) <= _LEAST_SCORE:
+            continue
+        rows.append(Detection(guess.box, score))
+        classes.append(guess.class_id)
+    return Detections.of(rows, classes)
+
+
+def _are_one(first: Guess, second: Guess) -> bool:
+    if not (shared := shared_area(first.box, second.box)):
+        return False
+    areas = first.box.area, second.box.area
+    overlap = shared / (sum(areas) - shared)
+    if KIND_OF_CLASS[first.class_id] != KIND_OF_CLASS[second.class_id]:
+        return overlap > SAME_BOX_IOU
+    return overlap > SAME_PERSON_IOU or shared > PART_SHARE * min(areas)

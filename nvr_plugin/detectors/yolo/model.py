@@ -1,6 +1,6 @@
 """A YOLO costs the same whatever it is shown, so a frame's regions are joined into few views."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import cv2
 
@@ -31,7 +31,8 @@ class YoloModel(Model):
     def __init__(self, settings: DetectorSettings) -> None:
         if not settings.model:
             raise InputError("the yolo detector needs `model`: the path of your ONNX file")
-        self._network = YoloNetwork(settings.model, settings.backend)
+        self._network = YoloNetwork(settings.model, settings.backend, settings.objects)
+        self.labels = self._network.labels
         side = min(self._network.size)
         self.limits = ScanLimits(_PERSON_PX, spread=4, budget_px=int(1.9 * side**2), tile_px=side)
 
@@ -42,10 +43,10 @@ class YoloModel(Model):
         return any(view.shows(box) and box.size * view.scale >= _SMALLEST_PX for view in regions)
 
     def detect(self, scene: Scene, regions: Sequence[Region], hints: Sequence[Box]) -> Detections:
-        found = Detections.of(each for view in regions for each in self._scan(scene, view))
+        found = Detections.joined([self._scan(scene, view) for view in regions])
         return found.nms(0.5, max_inside=0.95)
 
-    def _scan(self, scene: Scene, view: Region) -> Iterator[Detection]:
+    def _scan(self, scene: Scene, view: Region) -> Detections:
         left, top, right, bottom = map(round, view.window.corners())
         part = scene.frame[top:bottom, left:right]
         width, height = (
@@ -55,7 +56,8 @@ class YoloModel(Model):
         picture = self._network.blank()
         picture[:height, :width] = cv2.resize(part, (width, height)).reshape(height, width, -1)
         beyond = left, top, scene.size[0] - right, scene.size[1] - bottom
-        for box, score in self._network.find(picture):
+        found, rows, classes = self._network.find(picture), [], []
+        for (box, score), class_id in zip(found, found.class_id.tolist(), strict=True):
             box = box.clipped((width, height))
             x1, y1, x2, y2 = box.corners()
             gaps = x1, y1, width - x2, height - y2
@@ -63,7 +65,9 @@ class YoloModel(Model):
             box = box.scaled((right - left) / width, (bottom - top) / height)
             if box.area >= 1:
                 moved = box._replace(x=box.x + left, y=box.y + top)
-                yield Detection(moved, score * _CUT_OFF_WEIGHT if is_cut else score)
+                rows.append(Detection(moved, score * _CUT_OFF_WEIGHT if is_cut else score))
+                classes.append(class_id)
+        return Detections.of(rows, classes)
 
 
 def views_of(regions: Sequence[Region], model: Size, frame: Size) -> list[Region]:

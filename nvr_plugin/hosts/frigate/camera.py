@@ -1,7 +1,7 @@
-"""One chosen camera: whole frames through our detector, people out in Frigate's form."""
+"""One chosen camera: whole frames through our detector, objects out in Frigate's form."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ from nvr_plugin.detectors.results import People
 from nvr_plugin.detectors.settings import DetectorSettings
 from nvr_plugin.errors import InputError
 from nvr_plugin.hosts.frigate.luma import FrameReader
+from nvr_plugin.hosts.frigate.sparing import unexplained
 from nvr_plugin.state import StateStore
 
 logger = logging.getLogger(__name__)
@@ -46,16 +47,21 @@ class CameraFeed:
         self._camera: Any = None
         self._reader = FrameReader()
         self._has_failed = False
+        self._last_boxes: list[Corners] = []
         self._saved_at: float | None = None
 
     @property
     def needs_crops(self) -> bool:
         """Whether Frigate's own detector still has work here. Labels can change while it runs."""
-        return self._detector is None or any(
-            label != "person" for label in self._camera.objects.track
-        )
+        return self._detector is None or bool(self._frigates_labels())
 
-    def replace_people(
+    def worth_a_crop(self, boxes: Sequence[Corners]) -> Sequence[int]:
+        """The indices of those of Frigate's motion and object boxes that its detector must see."""
+        if self._detector is None:
+            return range(len(boxes))
+        return unexplained(boxes, self._last_boxes, self._frigates_labels())
+
+    def replace_objects(
         self,
         tracker: Any,
         frame_name: str,
@@ -63,19 +69,20 @@ class CameraFeed:
         detections: list[Detection],
         is_filtered: Callable[..., bool],
     ) -> list[Detection]:
-        """Frigate's detections, with our people for its own. After any error, just Frigate's."""
+        """Frigate's detections, with ours for our labels. After any error, just Frigate's."""
         if self._has_failed:
             return detections
         try:
             camera = self._camera = tracker.camera_config
-            if not camera.detect.enabled or "person" not in camera.objects.track:
+            labels, filters, self._last_boxes = camera.objects.track, camera.objects.filters, []
+            if not camera.detect.enabled or set(labels).isdisjoint(self._settings.objects):
                 return detections
             frame = tracker.frame_manager.get(frame_name, camera.frame_shape_yuv)
             if frame is None:
                 return detections
-            ours = _confirmed(self._detect(frame, frame_time), *camera.frame_shape)
-            labels, filters = camera.objects.track, camera.objects.filters
-            others = [each for each in detections if each[0] != "person" and each[0] in labels]
+            ours = list(_confirmed(self._detect(frame, frame_time), *camera.frame_shape))
+            self._last_boxes = [each.box for each in ours]
+            others = [each for each in detections if each[0] in self._frigates_labels()]
             return others + [each for each in ours if not is_filtered(each, labels, filters)]
         except Exception as error:
             self._has_failed, self._detector = True, None
@@ -87,6 +94,9 @@ class CameraFeed:
     def save(self) -> None:
         if self._detector:
             self._state.save(self._detector)
+
+    def _frigates_labels(self) -> list[str]:
+        return [each for each in self._camera.objects.track if each not in self._settings.objects]
 
     def _detect(self, i420: np.ndarray, frame_time: float) -> People:
         detector = self._detector = self._detector or self._open()
@@ -106,10 +116,11 @@ class CameraFeed:
             raise InputError("the camera turns to follow objects, and we need a fixed view")
         detector = build_detector(self._settings)
         self._state.restore(detector)
-        others = [label for label in self._camera.objects.track if label != "person"]
+        ours, others = ", ".join(self._settings.objects), self._frigates_labels()
         logger.info(
-            "%s: people come from nvr_plugin's %s detector%s",
+            "%s: %s come from nvr_plugin's %s detector%s",
             self._name,
+            "people" if ours == "person" else f"the labels {ours}",
             self._settings.detector,
             f", and {', '.join(others)} from Frigate's" if others else "",
         )
@@ -117,15 +128,14 @@ class CameraFeed:
 
 
 def _confirmed(people: People, height: int, width: int) -> Iterator[Detection]:
-    """Only confirmed people, so that a look-alike never becomes an event."""
+    """Only confirmed tracks, so that a look-alike never becomes an event."""
     boxes = np.minimum(people.xyxy.round(), (width - 1, height - 1) * 2).astype(int)
-    for (left, top, right, bottom), score in zip(
-        boxes[people.confirmed].tolist(), people.confidence[people.confirmed].tolist(), strict=True
-    ):
+    columns = (each[people.confirmed].tolist() for each in (boxes, people.confidence, people.label))
+    for (left, top, right, bottom), score, label in zip(*columns, strict=True):
         box, across, down = (left, top, right, bottom), right - left, bottom - top
         if across > 0 and down > 0:
             region = _region_around(box, height, width)
-            yield Detection("person", score, box, across * down, across / down, region)
+            yield Detection(label, score, box, across * down, across / down, region)
 
 
 def _region_around(box: Corners, height: int, width: int) -> Corners:

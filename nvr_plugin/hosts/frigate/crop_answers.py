@@ -15,10 +15,10 @@ class CropAnswers:
         classes = [index for index, label in model.merged_labelmap.items() if label == "person"]
         if not classes:
             raise InputError("Frigate's label map has no `person`")
-        self._person_class = classes[0]
+        self._classes = {"person": classes[0]}
         self._pixel_format = model.input_pixel_format.value
         self._detector = StillDetector()
 
     def __call__(self, tensor: np.ndarray) -> np.ndarray:
         grey = grey_of_tensor(tensor, self._pixel_format)
-        return answer_crop(self._detector, grey, self._person_class)
+        return answer_crop(self._detector, grey, self._classes)

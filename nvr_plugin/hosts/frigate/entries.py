@@ -2,7 +2,13 @@
 
 import inspect
 import logging
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
+
+from nvr_plugin.config import read_config
+from nvr_plugin.errors import InputError
+from nvr_plugin.hosts.frigate.settings import PluginSettings
 
 logger = logging.getLogger(__name__)
 
@@ -23,10 +29,10 @@ def review(entry: Any) -> str | None:
     if not hasattr(config, "detectors"):  # from 0.19, each model has its own devices and labels
         devices = [device for model in config.models for device in model.devices]
         is_alone = all(device.partition(":")[0] == TYPE for device in devices)
-        return _why_labels_would_vanish(config) if is_alone else None
+        return _why_labels_would_vanish(config, entry.settings) if is_alone else None
     others = {key: each for key, each in config.detectors.items() if each.type != TYPE}
     if not others:
-        return _why_labels_would_vanish(config)
+        return _why_labels_would_vanish(config, entry.settings)
     _withdraw(entry, config, others)
     return None
 
@@ -63,18 +69,23 @@ def _config_being_validated() -> Any:
     return None
 
 
-def _why_labels_would_vanish(config: Any) -> str | None:
-    lost = [
-        f"{name} tracks {', '.join(others)}"
-        for name, camera in config.cameras.items()
-        if (others := [label for label in _labels(camera, config) if label != "person"])
-    ]
+def _why_labels_would_vanish(config: Any, settings_path: str) -> str | None:
+    """Crops are answered with people, and a chosen camera gets its `objects` too."""
+    chosen = {}
+    with suppress(InputError):  # it is reported when the cameras start
+        chosen = read_config(Path(settings_path), PluginSettings).cameras
+    lost = []
+    for name, camera in config.cameras.items():
+        given = ["person", *(chosen[name].objects if name in chosen else ())]
+        if others := [label for label in _labels(camera, config) if label not in given]:
+            lost.append(f"{name} tracks {', '.join(others)}")
     if not lost:
         return None
     return (
         f"nvr_plugin finds people only and is the only detector, but {'; '.join(lost)}. "
         "To keep those, put your other detector (or `cpu`) in place of nvr_plugin, which then "
-        "needs no entry. To give them up, take them out of `objects.track`"
+        f"needs no entry, or list car, dog and cat under `objects` in {settings_path}. "
+        "To give them up, take them out of `objects.track`"
     )
 
 

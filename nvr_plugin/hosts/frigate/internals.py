@@ -101,22 +101,29 @@ def hook_frame_loop(feed: CameraFeed) -> None:
     """Puts `feed` into this process's frame loop, which must serve one camera only."""
     loop = frame_loop_module()
     stock_update = loop.NorfairTracker.match_and_update
+    stock_detect, stock_cluster = loop.detect, loop.get_cluster_candidates
 
     @wraps(stock_update)
     def match_and_update(
         tracker: Any, frame_name: str, frame_time: float, detections: list[Detection]
     ) -> None:
-        detections = feed.replace_people(
+        detections = feed.replace_objects(
             tracker, frame_name, frame_time, detections, loop.is_object_filtered
         )
         stock_update(tracker, frame_name, frame_time, detections)
 
-    def only_for_crops(stock: Callable[..., list[Any]]) -> Callable[..., list[Any]]:
-        return wraps(stock)(lambda *args, **kw: stock(*args, **kw) if feed.needs_crops else [])
+    @wraps(stock_detect)
+    def detect(*args: Any, **options: Any) -> list[Any]:
+        return stock_detect(*args, **options) if feed.needs_crops else []
+
+    @wraps(stock_cluster)
+    def get_cluster_candidates(frame_shape: Any, min_region: int, boxes: Any) -> list[list[int]]:
+        kept = feed.worth_a_crop(boxes)
+        clusters = stock_cluster(frame_shape, min_region, [boxes[index] for index in kept])
+        return [[kept[index] for index in cluster] for cluster in clusters]
 
     loop.NorfairTracker.match_and_update = match_and_update
-    for name in ("detect", "get_cluster_candidates"):
-        setattr(loop, name, only_for_crops(getattr(loop, name)))
+    loop.detect, loop.get_cluster_candidates = detect, get_cluster_candidates
     tracking: Any = import_module(_TRACKING)
     tracking.distance = partial(_distance_unless_far, tracking.distance)
 

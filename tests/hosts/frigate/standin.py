@@ -53,7 +53,7 @@ def detect(detect_config, object_detector, frame, model_config, region, objects_
 
 
 def get_cluster_candidates(frame_shape, min_region, boxes):
-    return [[0]]
+    return [[index] for index in range(len(boxes))]
 
 
 def is_object_filtered(obj, objects_to_track, object_filters):
@@ -85,7 +85,7 @@ class CameraTracker(Process):
         camera = self.config
         self.tracker = NorfairTracker(camera, self.frames)
         for index, frame in enumerate(self.frames):
-            regions = get_cluster_candidates(camera.frame_shape, 320, [])
+            regions = get_cluster_candidates(camera.frame_shape, 320, [STOCK_CAR[2]])
             detections = [
                 each
                 for region in (regions if camera.detect.enabled else [])

@@ -108,10 +108,10 @@ def test_clothing_gives_each_person_and_their_clothes_alone(model_export, tmp_pa
 
 
 def test_a_teachers_boxes_make_a_clip(tmp_path):
-    rows = np.array([[10, 20, 40, 90, 0.99, 0], [200, 20, 240, 90, 0.5, 0]], np.float32)
+    rows = teacher_rows((10, Label.PERSON, 0.99), (200, Label.PERSON, 0.5))
     teacher = SimpleNamespace(find=lambda pictures, side_px: [rows])
     write_labelled_clip(CLIP, tmp_path / "clip", teacher, every=4, start_seconds=1)
     clip = read_clip(tmp_path / "clip")
     labels = clip.read_labels()
     assert (clip.labels, clip.frame_count) == ("model", len(list(clip.frames())))
-    assert (labels[5].people.tolist(), len(labels[5].ignored)) == ([[10, 20, 40, 90]], 1)
+    assert (labels[5].people.tolist(), len(labels[5].ignored)) == ([[10, 0, 20, 30]], 1)
