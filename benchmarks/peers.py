@@ -2,7 +2,7 @@
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,13 @@ import cv2
 import numpy as np
 
 from nvr_plugin.detectors.results import People
-from nvr_plugin.detectors.yolo.outputs import PADDING_GREY, decode_ultralytics, decode_yolox
+from nvr_plugin.detectors.yolo.outputs import (
+    COCO,
+    PADDING_GREY,
+    classes_of,
+    decode_ultralytics,
+    decode_yolox,
+)
 from nvr_plugin.evaluation.metrics import LOWEST_SCORE
 from nvr_plugin.vision.boxes import Box
 from nvr_plugin.vision.detections import Detection, Detections
@@ -34,18 +40,22 @@ class Peer(ABC):
             fitted, 0, down, 0, across, cv2.BORDER_CONSTANT, value=(PADDING_GREY,) * 3
         )
         found = self.find(square)
-        people = People.untracked(Detections(found.boxes / scale, found.scores), (width, height))
+        people = People.untracked(
+            Detections(found.boxes / scale, found.scores, found.class_id), (width, height)
+        )
         return replace(people, confirmed=~people.confirmed)  # a peer counts every box
 
     @abstractmethod
     def find(self, square: np.ndarray) -> Detections:
-        """The people in a BGR picture of the model's size, in its pixels."""
+        """The objects in a BGR picture of the model's size, in its pixels."""
 
 
 class LiteRtYolo(Peer):
     """YOLO11 or YOLOv9 as Ultralytics exports them in int8, at any size."""
 
-    def __init__(self, path: Path, min_score: float = LOWEST_SCORE) -> None:
+    def __init__(
+        self, path: Path, min_score: float = LOWEST_SCORE, objects: Collection[str] = ("person",)
+    ) -> None:
         from ai_edge_litert.interpreter import Interpreter
 
         self._model = Interpreter(str(path), num_threads=1)
@@ -55,6 +65,7 @@ class LiteRtYolo(Peer):
             self._model.get_output_details(),
         )
         self.side, self._min_score = int(self._input["shape"][1]), min_score
+        self._classes = classes_of(COCO, objects)
         step, zero = self._input["quantization"]
         self._levels = np.rint(np.arange(256) / 255 / step + zero).clip(-128, 127).astype(np.int8)
 
@@ -63,11 +74,10 @@ class LiteRtYolo(Peer):
         self._model.set_tensor(self._input["index"], quantised[None])
         self._model.invoke()
         step, zero = self._output["quantization"]
-        output = (
-            self._model.tensor(self._output["index"])()[0, :5].astype(np.float32) - zero
-        ) * step
+        rows = self._model.tensor(self._output["index"])()[0, : 5 + max(self._classes)]
+        output = (rows.astype(np.float32) - zero) * step
         output[:4] *= self.side
-        return decode_ultralytics(output, self._min_score)
+        return decode_ultralytics(output, self._min_score, self._classes)
 
 
 class IntelPersonDetection(Peer):

@@ -1,7 +1,7 @@
 """An hour in which nobody comes: pets, leaves, changing light and a shop dummy."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -22,11 +22,11 @@ _DOGS = (4019, 4056, 4088, 4116, 4125, 4390, 4410, 4445, 4494, 4514, 4535, 4554,
 Layer = Callable[[Picture, float], None]  # draws on the frame of a given second
 
 
-def cut_out_pets(folder: Path) -> list[Picture]:
+def cut_out_pets(folder: Path, labels: Sequence[str] = ("cat", "dog")) -> list[Picture]:
     """With GrabCut, leaving out the pictures where it finds little."""
     pets = []
     cv2.setRNGSeed(0)
-    for name in [f"cat-{n}" for n in _CATS] + [f"dog-{n}" for n in _DOGS]:
+    for name in [f"{label}-{n}" for label in labels for n in {"cat": _CATS, "dog": _DOGS}[label]]:
         (path,) = (folder / "images").glob(f"{name}_*")
         picture = cv2.resize(cv2.imread(path), (160, 160), interpolation=cv2.INTER_AREA)
         classes = cv2.grabCut(

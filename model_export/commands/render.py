@@ -14,10 +14,13 @@ from model_export.rendering.bodies import BodyLibrary
 from model_export.rendering.clips import write_clip
 from model_export.rendering.cutouts import VIEWS, grey_png, random_cutout
 from model_export.rendering.demo import write_demo
+from model_export.rendering.pets import random_pet
 from model_export.rendering.replay import replay_sets
 from model_export.rendering.rooms import random_room
 from model_export.rendering.samples import sample_cutouts
 from nvr_plugin.files import write_atomically
+
+_PET_PX = 96
 
 bodies_option = click.option(
     "--bodies",
@@ -59,6 +62,20 @@ def cutouts(folder: Path, wheel: Path, view: str, count: int, size: int, seed: i
     for index in trange(count, unit="person", disable=None):
         pose, cutout = random_cutout(library, VIEWS[view], random_stream(view, seed, index), size)
         write_atomically(folder / f"{pose}-{seed}-{index:05}.png", grey_png(cutout))
+
+
+@command.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--count", default=800, show_default=True, type=click.IntRange(1), help="Of each.")
+@seed_option
+def pets(folder: Path, count: int, seed: int) -> None:
+    """Write dogs and cats, seen from above on a clear ground, to FOLDER/dog and FOLDER/cat."""
+    for label in "dog", "cat":
+        (folder / label).mkdir(parents=True, exist_ok=True)
+        for index in trange(count, unit=label, disable=None):
+            pet = random_pet(label == "cat", random_stream(label, seed, index), _PET_PX)
+            png = cv2.imencode(".png", pet)[1].tobytes()
+            write_atomically(folder / label / f"{seed}-{index:05}.png", png)
 
 
 @command.command()

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from model_export.data.corpus import Trust
 from nvr_plugin.config import ConfigPath, Section, read_config, safe_id
+from nvr_plugin.vision.labels import LabelName
 
 
 class Source(Section):
@@ -15,6 +16,7 @@ class Source(Section):
     dogs: list[int] = Field([], description="Those that are dogs.")
     cats: list[int] = Field([], description="Those that are cats.")
     animals: list[int] = Field([], description="Those that are other animals.")
+    cutouts: LabelName = Field("person", description="What its cut-outs show.")
     unless: list[int] = Field([], description="Skip pictures with one of these YOLO classes.")
     skip: list[str] = Field([], description="Skip pictures and clips named like these patterns.")
     trust: Trust = Field("good", description="How far a teacher may change the labels.")

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import cv2
 import numpy as np
 
-from model_export.data.corpus import Label, Sample
+from model_export.data.corpus import Label, Sample, labelled
 from model_export.data.recipe import Source
 from nvr_plugin.errors import InputError
 from nvr_plugin.vision.frames import Floats, Picture, Size
@@ -42,7 +42,10 @@ def read_stills(source: Source, colour: bool) -> Iterator[Sample]:
         stored = cv2.imread(str(path), cv2.IMREAD_UNCHANGED) if path.suffix == ".png" else None
         if stored is not None and stored.shape[2:] == (4,) and stored[..., 3].min() == 0:
             picture = cv2.cvtColor(stored, cv2.COLOR_BGRA2BGR if colour else cv2.COLOR_BGRA2GRAY)
-            yield Sample("cutout", picture, trust="exact", masks=stored[..., 3].copy())
+            cutout = Sample("cutout", picture, trust="exact", masks=stored[..., 3].copy())
+            if source.cutouts != "person":
+                cutout.boxes = labelled([(0, 0, *picture.shape[1::-1])], _LABELS[source.cutouts])
+            yield cutout
             continue
         picture = cv2.imread(str(path), cv2.IMREAD_COLOR if colour else cv2.IMREAD_GRAYSCALE)
         if picture is None:

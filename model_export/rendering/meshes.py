@@ -93,3 +93,13 @@ def solid(name: str, centre: ArrayLike, size: ArrayLike, material: Material) -> 
     """A box, cylinder (upright), ball or cushion that fills `size`."""
     vertices, faces = _SOLIDS[name]
     return single_material(vertices * np.asarray(size) / 2 + np.asarray(centre), faces, material)
+
+
+def capsule(
+    start: np.ndarray, start_radius: float, end: np.ndarray, end_radius: float, material: Material
+) -> Mesh:
+    """Two balls, and all that lies between them."""
+    middle = (start + end) / 2
+    points = np.vstack([start + _GLOBE * start_radius, end + _GLOBE * end_radius]) - middle
+    vertices, faces = _hull(points, flat=False)
+    return single_material(vertices + middle, faces, material)

@@ -62,7 +62,7 @@ def _ready_person(sample: Sample) -> list[Cutout]:
 
 
 def _shows(label: Label, sample: Sample) -> bool:
-    return len(sample.of(label)) > 0
+    return sample.kind != "cutout" and len(sample.of(label)) > 0
 
 
 def _is_empty(sample: Sample) -> bool:

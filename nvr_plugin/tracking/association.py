@@ -18,7 +18,7 @@ _NEARNESS_WORTH, _LEAST_SCORE_WORTH = 0.4, 0.2
 _SUCCESSION_SECONDS = 2.0
 _LIKE_SIZE = 1.5
 _JITTER = 0.3  # in its own size
-_PARKED_IOU = 0.6  # a car that passes must not carry a parked one's track away
+_PARKED_IOU = 0.6  # a car that passes or drives off gets a track of its own
 _PRIORITY = {State.STATIONARY: 2.5, State.CONFIRMED: 2.5, State.LOST: 1.5, State.TENTATIVE: 1.0}
 
 
@@ -70,7 +70,7 @@ def _options(
         track, (box, score) = tracks[row], found[column]
         may_jump = track.changed_at >= track.seen_at and track.state is not State.LOST
         is_near = score >= PERSON_SCORE and may_jump and are_like_in_size(box, track.box)
-        if iou > _PARKED_IOU if track.parked else iou > _LEAST_IOU or is_near:
+        if iou > _PARKED_IOU if track.is_parked else iou > _LEAST_IOU or is_near:
             worth = (
                 (iou + _NEARNESS_WORTH * max(near, 0))
                 * (_LEAST_SCORE_WORTH + score)

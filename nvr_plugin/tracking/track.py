@@ -66,7 +66,7 @@ class Track:
     look: Look | None = None
     clothes: Look | None = None
     learned_box: Box | None = None  # where it stood when the background was learned with it in
-    parked: Box | None = None  # where a car came to rest, until it drives off
+    is_parked: bool = False
     missing_for: float = 0.0  # seconds for which its parking place has been seen empty
     parted_at: float = -math.inf  # when it and another track last came out of one box
 
@@ -104,12 +104,13 @@ class Track:
         return [box for left_at, box in self.earlier if now - left_at < _TRAIL_SECONDS] + [self.box]
 
     def move_to(self, detection: Detection, now: float) -> None:
-        if self.hits:
+        if self.hits and not (self.is_parked and self.changed_at > self.seen_at):
             self.earlier.append((now, self.box))
             # Scans of the same pixels differ only by noise, so the filter averages them.
             seconds = now - self.seen_at if self.changed_at > self.seen_at else _NO_TIME_SECONDS
             self.motion.correct(*detection, seconds)
         self.seen_at, self.hits, self.misses = now, self.hits + 1, 0
+        self.missing_for = 0.0
 
     def stay(self, now: float) -> None:
         self.motion.stop()

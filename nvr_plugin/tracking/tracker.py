@@ -125,7 +125,7 @@ class Tracker:
         return [
             t.box
             for t in self.tracks
-            if (t.is_counted or (t.score >= PERSON_SCORE and t.life >= 0)) and not t.parked
+            if (t.is_counted or (t.score >= PERSON_SCORE and t.life >= 0)) and not t.is_parked
         ]
 
     def restore(self, track_id: int, box: Box, score: float, label: LabelName) -> None:
@@ -137,7 +137,6 @@ class Tracker:
     def rescale(self, across: float, down: float) -> None:
         for track in self.tracks:
             track.motion.box = track.origin = track.box.scaled(across, down)
-            track.parked = track.parked and track.box
 
     def _add_track(self, track_id: int, box: Box) -> Track:
         now, kind = self._now, self.kind
@@ -200,10 +199,9 @@ class Tracker:
         odds = log_odds(detection.score)
         if track.learned_box and iou(track.learned_box, track.box) < SAME_PLACE_IOU:
             track.learned_box = None
-        parking.note_seen(track)
         if track.state is State.TENTATIVE:
             if self._confirmation.is_reached(track, odds, self.tracks, senses, self._now):
-                self._confirm(track)
+                self._confirm(track, senses)
         elif track.state is State.LOST:
             if self._appearance.of_person(track, odds) > REFUTED:
                 track.state = State.CONFIRMED
@@ -216,17 +214,19 @@ class Tracker:
         add_to_history(track, odds, self._step)
         if track.is_counted:
             naming.name(track, senses, self._now)
-            remember(track, self._people_beside(track), senses)
+            if not track.is_parked or track.changed_at < self._now - _SETTLE_SECONDS:
+                remember(track, self._people_beside(track), senses)
             is_held = track.state is State.STATIONARY or track.verified_at >= track.changed_at
-            is_held |= track.parked is not None
+            is_held |= track.is_parked
             # A weak detection must not hide someone who would be held without any.
             if is_held or (track.score < PERSON_SCORE and self._is_still_there(track, senses)):
                 track.score = max(track.score, track.held_score)
 
-    def _confirm(self, track: Track) -> None:
+    def _confirm(self, track: Track, senses: Senses) -> None:
         track.state = State.CONFIRMED
         self._scenery.forget(track.origin)
-        if old := predecessor_of(track, self.tracks, self._now):
+        old = parking.driven_off(track, self.tracks, senses)
+        if old := old or predecessor_of(track, self.tracks, self._now):
             track.id, track.label, old.state = old.id, old.label, State.ENDED
             return
         near = track.origin.grown(0.2 * track.box.size)
@@ -240,7 +240,7 @@ class Tracker:
 
     def _recheck(self, track: Track, odds: float, senses: Senses) -> None:
         """Of a counted person who comes to rest, or who no longer looks like one."""
-        if track.parked:
+        if track.is_parked:
             track.state = State.STATIONARY
             return
         if self._now - track.changed_at >= _SETTLE_SECONDS:
@@ -281,7 +281,7 @@ class Tracker:
     def _miss(self, track: Track, senses: Senses) -> None:
         """The track was scanned for, and has no detection."""
         now = self._now
-        if track.parked:
+        if track.is_parked:
             if parking.is_still_parked(track, senses, now):
                 track.stay(now)
             else:

@@ -142,7 +142,7 @@ def test_the_gate_spares_the_model_on_a_quiet_scene(tmp_path):
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"names": "{0: 'cat', 1: 'dog'}"}, "none of its classes is `person`"),
+        ({"names": "{0: 'cat', 1: 'dog'}"}, "cannot give person; it gives dog, cat"),
         ({"kind": "uint8"}, "not float32 NCHW colour"),
         ({"last_x": 0.99}, "in no known layout"),
         ({"layout": YOLOX | {"pads": "0, 0, 0, 0, 1999, 0"}}, r"\[2000, 6\] is in no known layout"),

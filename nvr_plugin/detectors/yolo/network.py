@@ -43,7 +43,8 @@ class YoloNetwork:
             self.size, names = _describe(path)
             output = self._network(cv2.dnn.blobFromImage(self.blank(), 1 / 255))[0]
             self._layout = _layout_of(output, self.size)
-            names = names or (COCO if _may_be_coco(output, self._layout) else {0: "person"})
+            if not names or self._layout == "yolox":
+                names = COCO if _may_be_coco(output, self._layout) else {0: "person"}
             self._classes = classes_of(names, objects)
             known = set(classes_of(names, LABELS).values())
             self.labels = [label for class_id, label in enumerate(LABELS) if class_id in known]

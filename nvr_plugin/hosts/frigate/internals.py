@@ -99,7 +99,7 @@ def _run_camera(process: Any, feed: CameraFeed) -> None:
 
 def hook_frame_loop(feed: CameraFeed) -> None:
     """Puts `feed` into this process's frame loop, which must serve one camera only."""
-    loop = frame_loop_module()
+    loop: Any = frame_loop_module()
     stock_update = loop.NorfairTracker.match_and_update
     stock_detect, stock_cluster = loop.detect, loop.get_cluster_candidates
 

@@ -24,7 +24,7 @@ def test_it_trains_and_its_export_is_the_trained_network(
     options = "--detector", "verifier", "--minutes", 0.05, "--workers", 0
     assert model_export("train", corpus, "-o", run, *options).exit_code == 0
     assert model_export("export", run, "--detector", "verifier", "-o", target).exit_code == 0
-    network, crop = VerifierNetwork().eval(), np.load(run / "samples.npy")[:1]
+    network, crop = VerifierNetwork().eval(), np.load(run / "samples.npy")[:1].astype("f")
     load_weights(network, run)
     expected = network(torch.from_numpy(crop)).detach().numpy()
     assert np.ptp(expected) > 0

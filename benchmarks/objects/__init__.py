@@ -1,0 +1,1 @@
+"""Cars, dogs and cats: `python -m benchmarks.objects`."""
