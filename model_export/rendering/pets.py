@@ -71,7 +71,7 @@ def _pet(is_cat: bool, rng: np.random.Generator) -> Mesh:
     length = rng.uniform(0.7, 1) if is_cat else rng.uniform(0.1, 0.65)
     lift, curl, thick = rng.uniform(-25, 60), rng.normal(0, 18), rng.uniform(0.04, 0.075)
     steps = [rotation("xy", lift, curl * n) @ (0, 0, -length / 4) for n in range(1, 5)]
-    tail = hip + (0, 0.3 * girth, -0.7 * girth) + np.cumsum([np.zeros(3), *steps], axis=0)
+    tail = np.cumsum([hip + np.array([0, 0.3, -0.7]) * girth, *steps], axis=0)
     return join(parts + chain(coat, *((place, thick) for place in tail)))
 
 
