@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=config.schema.json
+# yaml-language-server: $schema=schema.json
 # A house with Home Assistant. Try it with `nvr-plugin check home.yaml`.
 
 mqtt:

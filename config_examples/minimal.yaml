@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=config.schema.json
+# yaml-language-server: $schema=schema.json
 # One camera and no broker: `nvr-plugin run minimal.yaml` prints each message as a line of JSON.
 cameras:
   porch:

@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=config.schema.json
+# yaml-language-server: $schema=schema.json
 # Many cameras on several machines. Each reads this same file and runs its share:
 #   nvr-plugin run site.yaml --shard 0/2
 #   nvr-plugin run site.yaml --shard 1/2

@@ -100,7 +100,7 @@ class CamerasFile(Section):
 
     @field_validator("cameras", check_fields=False)
     @classmethod
-    def _check_cameras(cls, cameras: dict[str, Any]) -> dict[str, Any]:
+    def _check_cameras(cls, cameras: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
         if not cameras:
             raise ValueError("list at least one camera")
         check_names(cameras)
@@ -109,9 +109,13 @@ class CamerasFile(Section):
 
 def read_config(path: Path, model: type[Model]) -> Model:
     """Read and validate a YAML file. Any fault is one InputError with file, line and cause."""
-    document = read_yaml(path)
+    return validate_config(read_yaml(path), model)
+
+
+def validate_config(document: Document, model: type[Model], **context: Any) -> Model:
+    context["folder"] = document.path.absolute().parent
     try:
-        return model.model_validate(document.data, context={"folder": path.absolute().parent})
+        return model.model_validate(document.data, context=context)
     except ValidationError as error:
         # A misspelt key also leaves the right one missing; the misspelling is the cause.
         fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
@@ -132,7 +136,7 @@ def _explain(document: Document, fault: Mapping[str, Any], model: type[BaseModel
         place, cause = place[:-1], f"'{place[-1]}' is missing"
     elif fault["input"] == {} and kind.endswith("_type"):
         cause = "no value is given; a value that starts with # or & needs 'single quotes'"
-    elif kind in _RANGE_FAULTS and {"zones", "masks"} & set(place):
+    elif kind in _RANGE_FAULTS and {"zones", "masks", "lines"} & set(place):
         cause = "points are fractions of the frame, from 0 to 1; divide pixels by its size"
     else:
         cause = _EXPECTED.get(kind, fault["msg"].removeprefix("Value error, "))

@@ -22,13 +22,19 @@ def canvas_of(picture: np.ndarray) -> np.ndarray:
 def annotate(picture: np.ndarray, people: People) -> np.ndarray:
     """A copy with each person's outline, track and score: green once the track is confirmed."""
     canvas = canvas_of(picture)
-    for (x, y, width, height, degrees), track_id, score, confirmed in zip(
-        people.rotated.tolist(), people.track_id, people.confidence, people.confirmed, strict=True
+    for corners, track_id, score, confirmed in zip(
+        outlines(people), people.track_id, people.confidence, people.confirmed, strict=True
     ):
-        corners = cv2.boxPoints(((x, y), (width, height), degrees))
         colour = CONFIRMED if confirmed else UNCONFIRMED
         draw_outline(canvas, corners, colour, f"#{track_id} {score:.2f}")
     return canvas
+
+
+def outlines(people: People) -> list[np.ndarray]:
+    return [
+        cv2.boxPoints(((x, y), (width, height), degrees))
+        for x, y, width, height, degrees in people.rotated.tolist()
+    ]
 
 
 def draw_boxes(

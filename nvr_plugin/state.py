@@ -71,6 +71,12 @@ class StateStore:
         with suppress(OSError):
             self._record_path(kind).unlink()
 
+    def hand_over(self, heir: "StateStore") -> None:
+        """For a camera that is renamed."""
+        for path in [self._profile_path, *self._stem.parent.glob(f"{self._stem.name}.*.json")]:
+            with suppress(OSError):
+                path.replace(heir._stem.with_suffix("".join(path.suffixes)))
+
     def _record_path(self, kind: str) -> Path:
         return self._stem.with_suffix(f".{kind}.json")
 

@@ -15,9 +15,10 @@ import yaml
 from nvr_plugin.errors import InputError
 
 MAX_BYTES = 1_000_000
+BOM = "\ufeff"
 Place = tuple[str | int, ...]
 
-_VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
+VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)\}")
 _FRIGATES_VARIABLE = re.compile(r"(?<!\$)\{FRIGATE_\w+\}")
 _ADDRESS = re.compile(r":/+\S|\S:\S*@|[?&]\w+=")
 _NULLS = ("null", "Null", "NULL", "~")
@@ -54,7 +55,12 @@ class Document:
 
 def read_yaml(path: Path) -> Document:
     """Parse a file, replacing `${NAME}` in values with that environment variable."""
-    text = _read_text(path)
+    return parse_yaml(path, read_text(path))
+
+
+def parse_yaml(path: Path, text: str, variables: bool = True) -> Document:
+    """`path` is for messages. Without `variables`, `${NAME}` stays as it is."""
+    text = text.removeprefix(BOM)
     document = Document(path, text.split("\n"))
     if pasted := re.search(r"(?m)^ *\xa0|:\xa0", text):
         line = text.count("\n", 0, pasted.start()) + 1
@@ -63,7 +69,7 @@ def read_yaml(path: Path) -> Document:
         root = yaml.compose(text, Loader=yaml.BaseLoader)
         if root is None:
             raise InputError(f"{path}: the file holds no settings")
-        document.data = _Builder(document).build(root, ())
+        document.data = _Builder(document, variables).build(root, ())
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(document, error) from None
     except yaml.reader.ReaderError as error:
@@ -74,13 +80,14 @@ def read_yaml(path: Path) -> Document:
     return document
 
 
-def _read_text(path: Path) -> str:
+def read_text(path: Path) -> str:
+    """With its BOM and line ends, so that it can be written back."""
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise InputError(f"{path}: a configuration may be at most 1 MB")
-        return content.decode("utf-8-sig")
+        return content.decode("utf-8")
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -104,8 +111,8 @@ def _syntax_error(document: Document, error: yaml.MarkedYAMLError) -> InputError
 class _Builder:
     """Turns nodes into plain data, within a budget that aliases cannot get around."""
 
-    def __init__(self, document: Document) -> None:
-        self._document = document
+    def __init__(self, document: Document, variables: bool) -> None:
+        self._document, self._variables = document, variables
         self._budget = 2 * MAX_BYTES
 
     def build(self, node: yaml.Node, place: Place) -> Any:
@@ -126,7 +133,9 @@ class _Builder:
         self._refuse_frigates_variable(node, node.value)
         if isinstance(node, yaml.ScalarNode) and not node.style and node.value in _NULLS:
             return Null(node.value)
-        return _VARIABLE.sub(lambda found: self._variable(found[1], node), node.value)
+        if not self._variables:
+            return node.value
+        return VARIABLE.sub(lambda found: self._variable(found[1], node), node.value)
 
     def _mapping(self, node: yaml.MappingNode, place: Place) -> dict[str, Any]:
         merged: dict[str, Any] = {}

@@ -2,6 +2,7 @@
 
 import math
 import secrets
+from collections import deque
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -10,13 +11,18 @@ from pydantic import BaseModel
 from nvr_plugin.config import safe_id
 from nvr_plugin.detectors.results import People
 from nvr_plugin.vision.frames import Size
+from nvr_plugin.vision.lines import Direction, Line, Passage
 from nvr_plugin.vision.zones import Membership, Point, Zones
 
+PERSON = "person"
 HOLD_SECONDS = 5.0
 STATIONARY_SECONDS = 10.0
 _RECHECK_SECONDS = 3.0
 _SCORE_STEP = 0.05
 _MOVED_HEIGHTS = 0.25
+_PATH_POINTS = 40
+_CROSSINGS_KEPT = 50
+_APPROACH_SECONDS = 5.0
 
 
 class Moment(NamedTuple):
@@ -26,13 +32,19 @@ class Moment(NamedTuple):
     unix: float
 
 
+class Crossing(BaseModel):
+    line: str
+    direction: Direction
+    time: float
+
+
 class Description(BaseModel):
     """A visit as events show it, under Frigate's field names where it has them."""
 
     id: str
     camera: str
     camera_name: str
-    label: str = "person"
+    label: str = PERSON
     frame_time: float
     start_time: float
     end_time: float | None = None
@@ -43,6 +55,7 @@ class Description(BaseModel):
     ratio: float = 0.0
     current_zones: list[str] = []
     entered_zones: list[str] = []
+    crossings: list[Crossing] = []
     stationary: bool = False
     false_positive: bool = False
     has_snapshot: bool = False
@@ -56,6 +69,8 @@ class Change(NamedTuple):
     type: Literal["new", "update", "end"]
     before: Description
     after: Description
+    path: Sequence[Point] = ()  # where they have stood, in fractions of the frame
+    crossed: Sequence[Crossing] = ()  # since `before`
 
     def as_event(self) -> dict[str, Any]:
         before, after = self.before.model_dump(), self.after.model_dump()
@@ -66,19 +81,41 @@ class Seen(NamedTuple):
     box: list[float]
     score: float
     anchor: Point  # in fractions of the frame
+    size: Size  # of the frame
+
+    @property
+    def height(self) -> float:
+        """The longer side, since a camera may be turned or look down."""
+        return max(self.box[2] - self.box[0], self.box[3] - self.box[1])
 
 
 class Visit:
     """One person's stay, from their track's confirmation until the hold after it."""
 
-    def __init__(self, description: Description, zones: Zones, announced: bool) -> None:
+    def __init__(
+        self, description: Description, zones: Zones, lines: Mapping[str, Line], announced: bool
+    ) -> None:
         self.description = description
         self.announced = description.model_copy() if announced else None
         self.awaits_recheck = announced
         self.missing_since: float | None = None
         self.has_departed = False  # was seen to leave, and is only being held
-        self._membership = Membership(zones, description.current_zones)
+        self.path: list[Point] = []
+        self._passage = Passage()
+        self._crossed: list[Crossing] = []  # not announced yet
         self._rested_at: tuple[list[float], float] | None = None
+        self.use(zones, lines)
+
+    def use(self, zones: Zones, lines: Mapping[str, Line]) -> None:
+        self._membership, self._lines = Membership(zones, self.description.current_zones), lines
+
+    def walk(self, seen: Seen, moment: Moment) -> None:
+        self._note(
+            self._passage.update(self._lines, seen.anchor, seen.height, seen.size), moment.unix
+        )
+        point = round(seen.anchor[0], 3), round(seen.anchor[1], 3)
+        if [point] != self.path[-1:]:
+            self.path = _thinned([*self.path, point])
 
     def see(self, seen: Seen, moment: Moment) -> Change | None:
         self.missing_since, self.awaits_recheck = None, False
@@ -92,11 +129,19 @@ class Visit:
         now.ratio = round((right - left) / max(1, bottom - top), 3)
         now.current_zones = self._membership.update(seen.anchor, moment.monotonic)
         now.entered_zones = list(dict.fromkeys(now.entered_zones + now.current_zones))
+        self.walk(seen, moment)
         self._note_rest(seen.box, moment.monotonic)
         return self._announce()
 
     def end(self) -> Change:
-        return Change("end", self.announced or self.description, self.description.ended())
+        before = self.announced or self.description
+        self._note(self._passage.finish(self._lines), self.description.frame_time)
+        return Change("end", before, self.description.ended(), self.path, self._crossed)
+
+    def _note(self, crossed: list[tuple[str, Direction]], time: float) -> None:
+        new = [Crossing(line=line, direction=direction, time=time) for line, direction in crossed]
+        self._crossed += new
+        self.description.crossings = (self.description.crossings + new)[-_CROSSINGS_KEPT:]
 
     def _note_rest(self, box: list[float], now: float) -> None:
         if self._rested_at is None:
@@ -109,13 +154,25 @@ class Visit:
     def _announce(self) -> Change | None:
         before, now = self.announced, self.description
         if before and not (
-            now.current_zones != before.current_zones
+            self._crossed
+            or now.current_zones != before.current_zones
             or now.stationary != before.stationary
             or now.top_score >= before.top_score + _SCORE_STEP
         ):
             return None
         self.announced = after = now.model_copy()
-        return Change("update", before, after) if before else Change("new", after, after)
+        crossed, self._crossed = self._crossed, []
+        return Change("update" if before else "new", before or after, after, self.path, crossed)
+
+
+def _thinned(path: list[Point]) -> list[Point]:
+    """A path that has grown too long loses the point that is the least detour."""
+    if len(path) <= _PATH_POINTS:
+        return path
+    steps = zip(path, path[1:], path[2:], strict=False)
+    detours = [math.dist(a, b) + math.dist(b, c) - math.dist(a, c) for a, b, c in steps]
+    least = 1 + detours.index(min(detours))
+    return path[:least] + path[least + 1 :]
 
 
 def _heights_apart(first: list[float], second: list[float]) -> float:
@@ -133,15 +190,35 @@ class Visits:
         zones: Mapping[str, Sequence[Point]] | None = None,
         hold_seconds: float = HOLD_SECONDS,
         has_snapshots: bool = False,
+        lines: Mapping[str, Line] | None = None,
     ) -> None:
         self.by_track: dict[int, Visit] = {}
-        self._name, self._hold_seconds, self._has_snapshots = name, hold_seconds, has_snapshots
-        self._zones = Zones({safe_id(zone): points for zone, points in (zones or {}).items()})
+        self._name = name
+        # Someone may cross a line before they are confirmed, so their last steps are kept.
+        self._approaches: deque[tuple[int, Seen, Moment]] = deque()
+        self.configure(zones or {}, hold_seconds, has_snapshots, lines or {})
 
-    def restore(self, descriptions: dict[int, Description]) -> None:
+    def configure(
+        self,
+        zones: Mapping[str, Sequence[Point]],
+        hold_seconds: float,
+        has_snapshots: bool,
+        lines: Mapping[str, Line],
+    ) -> None:
+        """Open visits go on under the new settings."""
+        self._hold_seconds, self._has_snapshots = hold_seconds, has_snapshots
+        self._zones = Zones({safe_id(zone): points for zone, points in zones.items()})
+        self._lines = {safe_id(name): line for name, line in lines.items()}
+        for visit in self.by_track.values():
+            visit.use(self._zones, self._lines)
+
+    def restore(
+        self, descriptions: dict[int, Description], paths: Mapping[int, list[Point]] | None = None
+    ) -> None:
         """Take up the visits of an earlier run. Each goes on only if its person is seen again."""
         for track_id, description in descriptions.items():
-            self.by_track[track_id] = Visit(description, self._zones, announced=True)
+            self.by_track[track_id] = Visit(description, self._zones, self._lines, announced=True)
+            self.by_track[track_id].path = (paths or {}).get(track_id, [])
 
     @property
     def awaits_recheck(self) -> bool:
@@ -157,11 +234,12 @@ class Visits:
         return _count([visit for visit in visits if zone_id in visit.description.current_zones])
 
     def update(self, people: People, size: Size, moment: Moment) -> list[Change]:
-        present = _confirmed(people, size)
+        present = _seen(people, size, confirmed=True)
+        self._note_approaches(people, size, moment)
         changes = []
         for track_id, seen in present.items():
             if track_id not in self.by_track:
-                self.by_track[track_id] = self._begin(moment)
+                self.by_track[track_id] = self._begin(track_id, moment)
             if change := self.by_track[track_id].see(seen, moment):
                 changes.append(change)
         for track_id in [each for each in self.by_track if each not in present]:
@@ -180,7 +258,14 @@ class Visits:
         patience = _RECHECK_SECONDS if visit.awaits_recheck else self._hold_seconds
         return now - visit.missing_since >= patience
 
-    def _begin(self, moment: Moment) -> Visit:
+    def _note_approaches(self, people: People, size: Size, moment: Moment) -> None:
+        steps = self._approaches
+        while steps and moment.monotonic - steps[0][2].monotonic > _APPROACH_SECONDS:
+            steps.popleft()
+        if self._lines:
+            steps.extend((*each, moment) for each in _seen(people, size, confirmed=False).items())
+
+    def _begin(self, track_id: int, moment: Moment) -> Visit:
         description = Description(
             id=f"{moment.unix:.6f}-{secrets.token_hex(3)}",
             camera=safe_id(self._name),
@@ -189,7 +274,11 @@ class Visits:
             start_time=moment.unix,
             has_snapshot=self._has_snapshots,
         )
-        return Visit(description, self._zones, announced=False)
+        visit = Visit(description, self._zones, self._lines, announced=False)
+        for step in [step for step in self._approaches if step[0] == track_id]:
+            self._approaches.remove(step)
+            visit.walk(*step[1:])
+        return visit
 
 
 def _count(visits: Sequence[Visit]) -> int:
@@ -197,14 +286,14 @@ def _count(visits: Sequence[Visit]) -> int:
     return sum(not visit.has_departed for visit in visits) or min(len(visits), 1)
 
 
-def _confirmed(people: People, size: Size) -> dict[int, Seen]:
+def _seen(people: People, size: Size, confirmed: bool) -> dict[int, Seen]:
     if not len(people):
         return {}
     columns = (people.track_id, people.confirmed, people.xyxy, people.confidence, people.anchor)
     return {
-        track_id: Seen(box, score, (x / size[0], y / size[1]))
-        for track_id, confirmed, box, score, (x, y) in zip(
+        track_id: Seen(box, score, (x / size[0], y / size[1]), size)
+        for track_id, is_confirmed, box, score, (x, y) in zip(
             *(column.tolist() for column in columns), strict=True
         )
-        if confirmed
+        if is_confirmed == confirmed
     }

@@ -8,6 +8,8 @@ import socket
 import subprocess
 import sys
 import time
+import urllib.error
+import urllib.parse
 import urllib.request
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -91,6 +93,9 @@ class Program:
         self._signal(number)
         return self.process.wait(30) if self.process else None
 
+    def hang_up(self) -> None:
+        self._signal(signal.SIGHUP)
+
     def freeze(self) -> None:
         self._signal(signal.SIGSTOP)
 
@@ -173,15 +178,22 @@ class RunningService(Program):
 
     def __init__(self, folder: Path, config: dict[str, Any], *options: str) -> None:
         self.port = free_port()
-        self._config = folder / "config.yaml"
+        self.config_file = folder / "config.yaml"
         entry = "from nvr_plugin.cli.main import main; main()"
-        command = [sys.executable, "-c", entry, "run", self._config, *options]
+        command = [sys.executable, "-c", entry, "run", self.config_file, *options]
         super().__init__(command, folder / "service.log", self.port)
         self.configure(config)
 
     def configure(self, config: dict[str, Any]) -> None:
         web = {"port": self.port} | config.get("web", {})
-        self._config.write_text(json.dumps(config | {"web": web}, default=str, ensure_ascii=False))
+        text = json.dumps(config | {"web": web}, default=str, ensure_ascii=False)
+        self.config_file.write_text(text)
+
+    def reload(self) -> None:
+        """Returns once the service has taken the file, or refused it."""
+        before = self.output.count(" reloaded\n")
+        self.hang_up()
+        wait_until(lambda: self.output.count(" reloaded\n") > before, "the reload")
 
     @property
     def url(self) -> str:
@@ -190,6 +202,38 @@ class RunningService(Program):
     def get(self, path: str) -> bytes:
         with urllib.request.urlopen(self.url + path, timeout=20) as response:
             return bytes(response.read())
+
+    def status(self) -> Any:
+        return json.loads(self.get("/cameras"))
+
+    def camera(self, name: str) -> Any:
+        return next(camera for camera in self.status()["cameras"] if camera["name"] == name)
+
+    def visits(self, **query: object) -> list[Any]:
+        """Every page of the history."""
+        page = json.loads(self.get(f"/visits?{urllib.parse.urlencode(query)}"))
+        if not page["has_more"]:
+            return list(page["visits"])
+        last = page["visits"][-1]
+        older = query | {"before": last["start_time"], "before_id": last["id"]}
+        return [*page["visits"], *self.visits(**older)]
+
+    def send(self, path: str, body: object = None, method: str = "POST") -> tuple[int, bytes]:
+        """As the page does. Gives the status and the body, of a refusal too."""
+        headers = {"X-Requested-With": "nvr-plugin"}
+        request = urllib.request.Request(
+            self.url + path, json.dumps(body).encode(), headers, method=method
+        )
+        try:
+            with urllib.request.urlopen(request, timeout=60) as response:
+                return response.status, response.read()
+        except urllib.error.HTTPError as error:
+            return error.code, error.read()
+
+    def save_shapes(self, name: str, **shapes: list[Any]) -> tuple[int, bytes]:
+        """The camera keeps no shape that is not given."""
+        edit = {"camera": name, "shapes_revision": self.camera(name)["shapes_revision"]}
+        return self.send("/save/shapes", edit | {"zones": [], "lines": [], "masks": []} | shapes)
 
     def metrics(self) -> dict[str, dict[str, float]]:
         """Values by metric, without its prefix, and then by camera."""

@@ -82,7 +82,8 @@ def _as_on_this_host(camera: CameraSettings, folder: Path) -> CameraSettings:
 
 def _describe(name: str, camera: CameraConfig) -> str:
     zones = ", ".join(map(safe_id, camera.zones)) or "none"
+    lines = f", lines: {', '.join(map(safe_id, camera.lines))}" if camera.lines else ""
     return (
         f"{name} (id {safe_id(name)}): {camera.kind}, {camera.detector} detector, "
-        f"{camera.lens} lens, {camera.fps:g} fps, masks: {len(camera.masks)}, zones: {zones}"
+        f"{camera.lens} lens, {camera.fps:g} fps, masks: {len(camera.masks)}, zones: {zones}{lines}"
     )

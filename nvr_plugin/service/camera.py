@@ -3,6 +3,8 @@
 import logging
 import threading
 import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from nvr_plugin.decoding import Decoded
@@ -18,11 +20,13 @@ from nvr_plugin.service.sources import Source
 from nvr_plugin.state import Record, StateStore
 from nvr_plugin.vision.frames import Picture
 from nvr_plugin.vision.orientation import Orientation
+from nvr_plugin.vision.zones import Point
 from nvr_plugin.visits import Description, Moment
 
 logger = logging.getLogger(__name__)
 
 _POLL_SECONDS = 0.5
+_PATIENCE_SECONDS = 3.0
 _DIAGNOSTICS_SECONDS = 60.0
 # Rare enough for an SD card. While someone is there, their place must stay fresh for a crash.
 _SAVE_SECONDS = 900.0
@@ -32,12 +36,14 @@ _SAVE_OCCUPIED_SECONDS = 15.0
 class CameraRecord(Record):
     detecting: bool = True
     visits: dict[int, Description] = {}  # noqa: RUF012 (pydantic copies defaults)
+    paths: dict[int, list[Point]] = {}  # noqa: RUF012
 
 
 class View(NamedTuple):
     picture: Picture
     result: tuple[People, Inspection] | None  # None while detection is off
     orientation: Orientation
+    unseen: Sequence[tuple[int, int, int, int]] = ()  # where people who still count were last
 
 
 class Camera(threading.Thread):
@@ -54,14 +60,15 @@ class Camera(threading.Thread):
         self.has_failed = False  # an error has ended its work, which only a restart cures
         self._store = store
         self._detector: Pipeline
-        self._detector_lock = threading.Lock()
+        self._lock = threading.Lock()  # for the detector and the reporter
+        self._frame_problem: str | None = None
         self._latest: tuple[Decoded, People | None] | None = None
         self._stopping = threading.Event()
         self._saved_at = self._good_at = self.heartbeat
         self._diagnosed = (self.heartbeat, 0, 0.0)
         self.fault = self._open()
         record = store.read("camera", CameraRecord)
-        reporter.visits.restore(record.visits)
+        reporter.visits.restore(record.visits, record.paths)
         self.wants_detection = self._detecting = record.detecting
         self._saved_tracks = set(record.visits)
 
@@ -76,13 +83,53 @@ class Camera(threading.Thread):
 
     def view(self) -> View | None:
         """The last frame and what was made of it. All the work is the caller's."""
-        with self._detector_lock:
+        with self._interrupting():
             if self._latest is None:
                 return None
             frame, people = self._latest
             result = None if people is None else (people, self._detector.inspect())
             picture = frame.bgr()
-            return View(picture, result, orientation_of(picture, frame.pixel_aspect, self.config))
+            visits = self.reporter.visits.by_track.values()
+            unseen = [visit.description.box for visit in visits if visit.missing_since is not None]
+            orientation = orientation_of(picture, frame.pixel_aspect, self.config)
+            return View(picture, result, orientation, unseen)
+
+    def adjust(self, config: CameraConfig, detector: Pipeline | None) -> None:
+        """Take new settings between two frames. A new `detector` inherits what was learned."""
+        with self._interrupting():
+            self.config = config
+            self.reporter.reconfigure(config)
+            if detector:
+                if profile := self._detector.export_profile():
+                    detector.load_profile(profile)
+                self._detector = detector
+
+    def retire(self, end_visits: bool) -> None:
+        """After `stop`, leave the state for a successor."""
+        self.join(_PATIENCE_SECONDS)
+        if end_visits:
+            self.reporter.lost(time.monotonic())
+        self._save_visits()
+
+    @property
+    def problem(self) -> str:
+        """Why the camera is offline."""
+        if self.has_failed:
+            return "an error has stopped its work; the log has it"
+        if self.source.has_ended:
+            return "the file has ended"
+        cause = self.fault or self.source.problem or self._frame_problem
+        return str(cause or "waiting for a picture")
+
+    @contextmanager
+    def _interrupting(self) -> Iterator[None]:
+        """A detector that hangs must not take the page or a reload with it."""
+        if not self._lock.acquire(timeout=_PATIENCE_SECONDS):
+            raise TimeoutError(f"{self.name} is stuck")
+        try:
+            yield
+        finally:
+            self._lock.release()
 
     def run(self) -> None:
         try:
@@ -110,7 +157,7 @@ class Camera(threading.Thread):
         while self.fault and not self._stopping.is_set():
             logger.error("%s; trying again", self.fault)
             self.heartbeat = time.monotonic()
-            if self.reporter.visits.by_track:
+            with self._lock:
                 self.reporter.lost(self.heartbeat)
             if not self._stopping.wait(LONGEST_SECONDS):
                 self.fault = self._open()
@@ -122,30 +169,35 @@ class Camera(threading.Thread):
             taken = self.source.frames.take(_POLL_SECONDS)
             if taken is None and self.source.has_ended and self.source.frames.closed:
                 logger.info("%s: the file has ended", self.name)
-                self.reporter.lost(time.monotonic())
+                with self._lock:
+                    self.reporter.lost(time.monotonic())
                 break
             if not (self.source.is_alive() or self.source.has_ended or self._stopping.is_set()):
                 raise RuntimeError("the thread that decodes has ended")
             self.heartbeat = time.monotonic()
             if taken:
                 self._try_frame(*taken)
-            self._keep_house(time.monotonic())
+            with self._lock:
+                self._keep_house(time.monotonic())
         # On a stop, visits stay open: the next run rechecks them, so that a sitter is not lost.
-        self._save(time.monotonic())
+        with self._lock:
+            self._save(time.monotonic())
 
     def _try_frame(self, frame: Decoded, arrived: float) -> None:
         try:
             self._process(frame, arrived)
         except InputError as error:
+            self._frame_problem = str(error)
             logger.warning("%s: %s", self.name, error)
         except Exception:
+            self._frame_problem = "detection fails; the log has the error"
             logger.exception("%s: a frame failed; going on with the next", self.name)
         else:
-            self._good_at = arrived
+            self._good_at, self._frame_problem = arrived, None
 
     def _process(self, frame: Decoded, arrived: float) -> None:
         was_online, began = self.reporter.online, time.monotonic()
-        with self._detector_lock:
+        with self._lock:
             if self._detecting:
                 people, orientation = self._detect(frame, arrived), self._detector.orientation
                 moment = Moment(arrived, round(time.time() - time.monotonic() + arrived, 3))
@@ -187,10 +239,20 @@ class Camera(threading.Thread):
             self._diagnose(now)
 
     def _save(self, now: float) -> None:
-        visits = {key: visit.description for key, visit in self.reporter.visits.by_track.items()}
         self._store.save(self._detector)
-        self._store.write("camera", CameraRecord(detecting=self._detecting, visits=visits))
-        self._saved_at, self._saved_tracks = now, set(visits)
+        self._save_visits()
+        self._saved_at = now
+
+    def _save_visits(self) -> None:
+        visits = dict(self.reporter.visits.by_track)
+        record = CameraRecord(
+            detecting=self._detecting,
+            visits={key: visit.description for key, visit in visits.items()},
+            paths={key: visit.path for key, visit in visits.items()},
+        )
+        self._store.write("camera", record)
+        self.reporter.record_progress()
+        self._saved_tracks = set(visits)
 
     def _diagnose(self, now: float) -> None:
         since, detected_before, seconds_before = self._diagnosed

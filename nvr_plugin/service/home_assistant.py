@@ -1,5 +1,6 @@
 """Announces each camera to Home Assistant as a device, and withdraws what is gone."""
 
+import json
 import logging
 import re
 from collections.abc import Collection, Mapping
@@ -14,6 +15,8 @@ from nvr_plugin.service.outbox import Outbox
 from nvr_plugin.service.publishers import MqttPublisher
 from nvr_plugin.service.settings import CameraConfig
 from nvr_plugin.service.topics import ONLINE, CameraTopics, Topics
+from nvr_plugin.vision.lines import DIRECTIONS
+from nvr_plugin.visits import PERSON
 
 logger = logging.getLogger(__name__)
 
@@ -55,6 +58,15 @@ def _components(topics: CameraTopics, camera: CameraConfig) -> dict[str, Compone
     for zone in camera.zones:
         key = f"zone_{safe_id(zone)}_person"
         components |= _presence(key, f"{zone} person", topics.zone_person(zone))
+    for line in camera.lines:
+        for direction in DIRECTIONS:
+            components[f"line_{safe_id(line)}_{PERSON}_{direction}"] = {
+                "platform": "sensor",
+                "name": f"{line} {PERSON} {direction}",
+                "state_topic": topics.line_total(line, PERSON, direction),
+                "state_class": "total_increasing",
+                "icon": "mdi:counter",
+            }
     components["detect"] = {
         "platform": "switch",
         "name": "Detect",
@@ -124,16 +136,21 @@ class Discovery:
         self._devices: dict[str, dict[str, Any]] = {}
         self._elsewhere: set[str] = set()
 
-    def announce(
-        self, publisher: MqttPublisher, cameras: Mapping[str, CameraConfig], others: Collection[str]
-    ) -> None:
+    def announce(self, cameras: Mapping[str, CameraConfig], others: Collection[str]) -> None:
         """`others` are cameras that other shards run: theirs to announce, not ours to clear."""
-        for name, camera in cameras.items():
-            self._devices[self._topic(name)] = describe_device(self._topics, name, camera)
+        earlier = self._devices
+        self._devices = {
+            self._topic(name): describe_device(self._topics, name, camera)
+            for name, camera in cameras.items()
+        }
+        self._elsewhere = {self._topic(name) for name in others}
+        self._outbox.forget(earlier.keys() - self._devices.keys())
+        for topic, device in earlier.items():
+            self._tidy(topic, json.dumps(device))
         for topic, device in self._devices.items():
             self._outbox.set_state(topic, device)
-        self._elsewhere = {self._topic(name) for name in others}
 
+    def listen(self, publisher: MqttPublisher) -> None:
         def on_status(message: MQTTMessage) -> None:
             if message.payload == ONLINE.encode() and not message.retain:
                 publisher.republish()
@@ -143,7 +160,7 @@ class Discovery:
                 logger.warning(_CLEARED_BY_OTHERS, message.topic)
                 publisher.republish()
             elif message.retain and message.topic not in self._elsewhere:
-                self._tidy(message)
+                self._tidy(message.topic, bytes(message.payload))
 
         publisher.subscribe(f"{self._prefix}/status", on_status)
         publisher.subscribe(f"{self._prefix}/device/+/config", on_device)
@@ -151,19 +168,19 @@ class Discovery:
     def _topic(self, camera: str) -> str:
         return f"{self._prefix}/device/{device_id(self._topics, camera)}/config"
 
-    def _tidy(self, message: MQTTMessage) -> None:
+    def _tidy(self, topic: str, announcement: str | bytes) -> None:
         try:
-            earlier = _EarlierDevice.model_validate_json(message.payload)
+            earlier = _EarlierDevice.model_validate_json(announcement)
         except ValidationError:
             return
         if earlier.origin.get("name") != _ORIGIN:
             return
-        if device := self._devices.get(message.topic):
-            self._remove_components(message.topic, device, earlier)
+        if device := self._devices.get(topic):
+            self._remove_components(topic, device, earlier)
         elif earlier.availability[:1] == [{"topic": self._topics.available}]:
             self._clear([entry.get("topic", "") for entry in earlier.availability[1:]])
             self._clear([component.state_topic for component in earlier.components.values()])
-            self._outbox.send(message.topic, "", retain=True)
+            self._outbox.send(topic, "", retain=True)
 
     def _remove_components(
         self, topic: str, device: dict[str, Any], earlier: _EarlierDevice
@@ -181,5 +198,6 @@ class Discovery:
 
     def _clear(self, topics: list[str]) -> None:
         for topic in dict.fromkeys(topics):
-            if re.fullmatch(rf"{re.escape(self._topics.prefix)}/[a-z0-9_/]+", topic):
+            is_ours = re.fullmatch(rf"{re.escape(self._topics.prefix)}/[a-z0-9_/]+", topic)
+            if is_ours and not self._outbox.has_state(topic):
                 self._outbox.send(topic, "", retain=True)

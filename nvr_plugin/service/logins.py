@@ -16,6 +16,7 @@ class Account:
         self._lock = threading.Lock()
         self._refusals: Counter[str] = Counter()  # by camera
         self._accepted: dict[str, str] = {}  # the password with which each camera last got in
+        self._renewed: set[str] = set()
         self._trying = 0
         self._refused_at = -math.inf
 
@@ -23,10 +24,16 @@ class Account:
     def is_paused(self) -> bool:
         return self._refusals.total() >= FREE_TRIES
 
+    def renew(self, camera: str) -> None:
+        """The camera has a new login, which gets one try even during a pause."""
+        with self._lock:
+            self._accepted.pop(camera, None)
+            self._renewed.add(camera)
+
     def begin(self, camera: str) -> bool:
         """Whether the camera may try now. If so, call `end`: tries under way may all be refused."""
         with self._lock:
-            if camera in self._accepted:
+            if camera in self._accepted or camera in self._renewed:
                 allowed = self._trying < FREE_TRIES
             elif self.is_paused:
                 waited = time.monotonic() - self._refused_at
@@ -40,6 +47,8 @@ class Account:
         """`accepted` is None if the try failed for another reason."""
         with self._lock:
             self._trying -= 1
+            if accepted is not None:
+                self._renewed.discard(camera)
             if accepted:
                 self._accepted[camera] = password
                 del self._refusals[camera]

@@ -1,6 +1,6 @@
 """Prometheus metrics, read from the service's own counters only when they are scraped."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 
 from prometheus_client import CollectorRegistry, Metric, ProcessCollector
 from prometheus_client.core import CounterMetricFamily as Counter
@@ -26,7 +26,7 @@ _PER_CAMERA: list[tuple[type[Counter | Gauge], str, str, Callable[[Camera], floa
 
 
 class ServiceMetrics(Collector):
-    def __init__(self, cameras: Sequence[Camera], outbox: Outbox, publisher: Publisher) -> None:
+    def __init__(self, cameras: Iterable[Camera], outbox: Outbox, publisher: Publisher) -> None:
         self._cameras = cameras
         self._outbox = outbox
         self._publisher = publisher

@@ -2,6 +2,7 @@
 
 import threading
 from collections import OrderedDict, deque
+from collections.abc import Collection
 from itertools import count, islice
 from typing import Any, NamedTuple
 
@@ -51,6 +52,16 @@ class Outbox:
             self._states[topic] = message
             self._passing.append(message)
         self.changed.set()
+
+    def has_state(self, topic: str) -> bool:
+        return topic in self._states
+
+    def forget(self, topics: Collection[str]) -> None:
+        """Stop publishing states whose camera, zone or line is gone."""
+        with self._lock:
+            self._states = {t: state for t, state in self._states.items() if t not in topics}
+            kept = [message for message in self._passing if message.topic not in topics]
+            self._passing = deque(kept, self._passing.maxlen)
 
     def contradict(self, topic: str, heard: Payload) -> None:
         """Publish a state again if someone else has given it another value."""

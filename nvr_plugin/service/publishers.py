@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, NamedTuple
 
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
@@ -39,6 +39,7 @@ class Publisher(threading.Thread):
         super().__init__(name="publisher", daemon=True)
         self.connected = False
         self.failure: str | None = None  # why it ended before it was closed
+        self.problem: str | None = None  # why the last try to connect failed
         self._outbox = outbox
         self._topics = topics
         self._closing = threading.Event()
@@ -111,6 +112,11 @@ def tls_context(config: MqttConfig) -> ssl.SSLContext | None:
     return context
 
 
+class _Stale(NamedTuple):
+    topics: Collection[str]
+    then: Callable[[], None]
+
+
 class MqttPublisher(Publisher):
     """Each connection gets a new client, so that only the outbox decides what is sent again."""
 
@@ -123,22 +129,20 @@ class MqttPublisher(Publisher):
         self._handlers: dict[str, Handler] = {}
         self._backoff = Backoff()
         self._has_asked_for_twins = False
-        self._stale: set[str] = set()
-        self._on_cleared: Callable[[], None] = lambda: None
-        self.defend_availability(topics.available)
+        self._stale = self._cleared = _Stale((), lambda: None)
+        # A predecessor's will or farewell can arrive long after we have said `online`.
+        for topic in (topics.available, topics.any_camera.available):
+            self.subscribe(topic, self._correct_availability)
         self.subscribe(topics.alive, self._answer_twin)
 
     def subscribe(self, topic_filter: str, handler: Handler) -> None:
         """Call before `start`. Handlers run on the network thread, and must not block."""
         self._handlers[topic_filter] = handler
 
-    def defend_availability(self, topic: str) -> None:
-        """A predecessor's will or farewell can arrive long after we have said `online`."""
-        self.subscribe(topic, self._correct_availability)
-
     def clear(self, topics: Collection[str], then: Callable[[], None]) -> None:
-        """Call before `start`. `then` is called once the broker has emptied the topics."""
-        self._stale, self._on_cleared = set(topics), then
+        """Replaces an earlier request. `then` is called once the broker has emptied the topics."""
+        self._stale = _Stale(sorted(topics), then)
+        self._outbox.changed.set()
 
     def republish(self) -> None:
         self._outbox.start_over(last_topic=self._topics.available)
@@ -153,6 +157,7 @@ class MqttPublisher(Publisher):
                 self.failure = str(error)
                 return
             except OSError as error:
+                self.problem = error.strerror or str(error)
                 logger.warning("MQTT broker %s:%d: %s; trying again", *self._address, error)
             except Exception:
                 logger.exception("%s: publishing failed; trying again", "MQTT")
@@ -162,6 +167,8 @@ class MqttPublisher(Publisher):
                 return
 
     def _correct_availability(self, message: MQTTMessage) -> None:
+        if not self._outbox.has_state(message.topic):
+            return
         if message.payload == OFFLINE.encode() and not message.retain:
             self._outbox.contradict(message.topic, OFFLINE)
         elif not message.payload:  # cleared by a service that had this camera before us
@@ -204,7 +211,7 @@ class MqttPublisher(Publisher):
         began = time.monotonic()
         try:
             connection.open(*self._address)
-            self.connected = True
+            self.connected, self.problem = True, None
             logger.info("connected to the MQTT broker %s:%d", *self._address)
             self.republish()
             client.subscribe([(topic_filter, 0) for topic_filter in self._handlers])
@@ -219,15 +226,19 @@ class MqttPublisher(Publisher):
 
     def _pump(self, connection: "_Connection") -> None:
         in_flight: dict[int, int] = {}
-        clearing = {connection.clear(topic) for topic in sorted(self._stale)}
+        stale, clearing = self._cleared, set[int]()
         while True:
             closing = self._wait_for_work()
             sent = {connection.sent.get() for _ in range(connection.sent.qsize())}
             self._outbox.acknowledge(*(in_flight.pop(each) for each in sent & in_flight.keys()))
             clearing -= sent
-            if self._stale and not clearing:
-                self._stale = set()
-                self._on_cleared()
+            if stale is not self._stale:
+                stale = self._stale
+                unused = [topic for topic in stale.topics if not self._outbox.has_state(topic)]
+                clearing = {connection.clear(topic) for topic in unused}
+            if stale is not self._cleared and not clearing:
+                self._cleared = stale
+                stale.then()
             connection.check()
             messages, events = self._outbox.take(0 if in_flight else _EVENTS_IN_FLIGHT)
             for message in messages:

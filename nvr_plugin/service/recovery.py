@@ -1,6 +1,6 @@
 """Taking up what an earlier run left: its queue, and visits that have had no `end`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from nvr_plugin.service.camera import Camera
 from nvr_plugin.service.journal import Event, Journal
@@ -23,7 +23,7 @@ def migrate_queue(store: StateStore, journal: Journal) -> None:
         store.remove("events")
 
 
-def settle_visits(cameras: Sequence[Camera], journal: Journal, outbox: Outbox) -> None:
+def settle_visits(cameras: Iterable[Camera], journal: Journal, outbox: Outbox) -> None:
     """A visit goes on if both the journal and its camera know it. Any other that is open ends."""
     announced = {visit["id"]: visit for visit in journal.open_visits()}
     for camera in cameras:

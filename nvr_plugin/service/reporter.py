@@ -1,30 +1,48 @@
 """Everything that one camera publishes, in the order that subscribers rely on."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
 from nvr_plugin.config import safe_id
 from nvr_plugin.detectors.results import People
+from nvr_plugin.service.history import PICTURE_SIDE, History
 from nvr_plugin.service.outbox import Outbox
 from nvr_plugin.service.settings import CameraConfig
-from nvr_plugin.service.snapshots import Snapshots
+from nvr_plugin.service.snapshots import Shot, Snapshots, encode_jpeg, unsqueezed
 from nvr_plugin.service.topics import OFF, OFFLINE, ON, ONLINE, CameraTopics
+from nvr_plugin.service.totals import LineTotals
 from nvr_plugin.vision.frames import Picture, Size
+from nvr_plugin.vision.lines import DIRECTIONS
 from nvr_plugin.vision.orientation import Orientation
-from nvr_plugin.visits import Change, Moment, Visits
+from nvr_plugin.visits import PERSON, Change, Moment, Visits
 
 
 class Reporter:
     def __init__(
-        self, name: str, config: CameraConfig, topics: CameraTopics, outbox: Outbox
+        self,
+        name: str,
+        config: CameraConfig,
+        topics: CameraTopics,
+        outbox: Outbox,
+        totals: LineTotals,
+        history: History,
     ) -> None:
-        self.visits = Visits(name, config.zones, config.hold_seconds, config.snapshots)
+        self.visits, self.totals = Visits(name), totals
         self.online = False
+        self.offline_since = time.time()
         self.events = 0
-        self._topics = topics
-        self._outbox = outbox
-        self._zone_topics = {safe_id(zone): topics.zone_person(zone) for zone in config.zones}
-        self._snapshots = Snapshots() if config.snapshots else None
+        self._topics, self._outbox, self._history = topics, outbox, history
+        self._snapshots = Snapshots()
+        self._use(config)
+
+    def reconfigure(self, config: CameraConfig) -> None:
+        self._use(config)
+        self._publish_counts()
+
+    def _use(self, config: CameraConfig) -> None:
+        self._config = config
+        self.visits.configure(config.zones, config.hold_seconds, config.snapshots, config.lines)
 
     def starting(self) -> None:
         """Offline until a frame comes. Counts wait only while earlier visits are rechecked."""
@@ -42,10 +60,11 @@ class Reporter:
         changes = self.visits.update(people, size, moment)
         if len(people):
             self._outbox.send(self._topics.detections, _detections(people, size, moment))
-        if self._snapshots:
+        if self._config.snapshots or self._history.keeps_pictures:
             for visit in self.visits.by_track.values():
                 if visit.missing_since is None:
                     self._snapshots.offer(visit.description, orientation, colour)
+        self.totals.add(changes)
         if changes or rechecking or people.departed:
             self._publish_counts()
         self._publish_events(changes, moment.monotonic)
@@ -57,14 +76,22 @@ class Reporter:
             self._outbox.set_state(self._topics.available, ONLINE)
 
     def lost(self, now: float) -> None:
+        if self.online:
+            self.offline_since = time.time()
         self.online = False
         self._outbox.set_state(self._topics.available, OFFLINE)
         self.end_visits(now)
 
     def end_visits(self, now: float) -> None:
         changes = self.visits.end_all()
+        self.totals.add(changes)
         self._publish_counts()
         self._publish_events(changes, now)
+
+    def record_progress(self) -> None:
+        """So that after a crash, the history knows about how long a quiet visit lasted."""
+        for visit in self.visits.by_track.values():
+            self._history.update(visit.description, visit.path)
 
     def switched(self, detecting: bool) -> None:
         self._outbox.set_state(self._topics.detect_state, ON if detecting else OFF)
@@ -73,21 +100,36 @@ class Reporter:
         self._outbox.set_state(self._topics.diagnostics, figures)
 
     def _publish_counts(self) -> None:
+        for line in self._config.lines:
+            for direction in DIRECTIONS:
+                topic = self._topics.line_total(line, PERSON, direction)
+                self._outbox.set_state(topic, self.totals.of(line, PERSON, direction))
         if self.visits.awaits_recheck:
             return
         self._outbox.set_state(self._topics.person, self.visits.count)
-        for zone_id, topic in self._zone_topics.items():
-            self._outbox.set_state(topic, self.visits.count_in(zone_id))
+        for zone in self._config.zones:
+            count = self.visits.count_in(safe_id(zone))
+            self._outbox.set_state(self._topics.zone_person(zone), count)
 
     def _publish_events(self, changes: list[Change], now: float) -> None:
-        """Pictures first: a notification that an event triggers fetches the picture at once."""
-        if self._snapshots:
-            ended = [change.after.id for change in changes if change.type == "end"]
-            for jpeg in self._snapshots.due(now, ended):
-                self._outbox.set_picture(self._topics.snapshot, jpeg)
+        """Events go last: a notification that one triggers fetches the picture at once."""
+        for change in changes:
+            record = self._history.begin if change.type == "new" else self._history.update
+            record(change.after, change.path)
+        ended = [change.after.id for change in changes if change.type == "end"]
+        for shot in self._snapshots.due(now, ended):
+            self._publish_picture(shot)
         for change in changes:
             self.events += 1
             self._outbox.add_event(change.as_event())
+
+    def _publish_picture(self, shot: Shot) -> None:
+        if self._config.snapshots:
+            jpeg = encode_jpeg(shot.orientation.upright(shot.picture))
+            self._outbox.set_picture(self._topics.snapshot, jpeg)
+        if self._history.keeps_pictures:
+            jpeg = encode_jpeg(unsqueezed(shot.picture, shot.orientation), PICTURE_SIDE)
+            self._history.set_picture(shot.visit_id, jpeg)
 
 
 def _detections(people: People, size: Size, moment: Moment) -> dict[str, Any]:

@@ -2,12 +2,14 @@
 
 import hashlib
 import ipaddress
+import math
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import quote, unquote, urlsplit
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     Field,
     SecretStr,
@@ -25,7 +27,7 @@ from nvr_plugin.config import (
     check_names,
     safe_id,
 )
-from nvr_plugin.detectors.settings import Polygon
+from nvr_plugin.detectors.settings import Fraction, Polygon
 from nvr_plugin.strict_yaml import Null
 from nvr_plugin.visits import HOLD_SECONDS
 
@@ -45,6 +47,30 @@ def _coordinates(zone: Any) -> Any:
 
 _TypedZone = Polygon | dict[Literal["coordinates"], Polygon]
 Zone = Annotated[Polygon, BeforeValidator(_coordinates, json_schema_input_type=_TypedZone)]
+
+
+def _two_points(line: Any) -> Any:
+    """Also take `x,y,x,y`, as for a zone."""
+    if isinstance(line, str) and len(numbers := [n.strip() for n in line.split(",")]) == 4:
+        return [numbers[:2], numbers[2:]]
+    is_pair = isinstance(line, list | tuple) and len(line) == 2
+    if not is_pair or not all(isinstance(end, list | tuple) and len(end) == 2 for end in line):
+        raise ValueError("a line has two points, as in [[0.5, 0], [0.5, 1]]")
+    return line
+
+
+def _has_length(line: Any) -> Any:
+    if math.dist(*line) < 0.001:
+        raise ValueError("a line's two points must differ")
+    return line
+
+
+_Ends = tuple[tuple[Fraction, Fraction], tuple[Fraction, Fraction]]
+Line = Annotated[
+    _Ends,
+    BeforeValidator(_two_points, json_schema_input_type=_Ends | str),
+    AfterValidator(_has_length),
+]
 
 
 class CameraDefaults(CameraSettings):
@@ -74,6 +100,9 @@ class CameraConfig(CameraDefaults):
         description="An rtsp(s)://, rtmp(s):// or http(s):// URL, or a video file."
     )
     zones: dict[str, Zone] = Field({}, description="Polygons by name, in fractions of a frame.")
+    lines: dict[str, Line] = Field(
+        {}, description="Two points by name. `in` is left to right, seen from the first."
+    )
 
     @field_validator("source")
     @classmethod
@@ -86,11 +115,11 @@ class CameraConfig(CameraDefaults):
             return SecretStr(re.sub(r"^\w+", lambda scheme: scheme[0].lower(), text))
         return SecretStr(str(beside_config(Path(text), info)))
 
-    @field_validator("zones")
+    @field_validator("zones", "lines")
     @classmethod
-    def _check_zones(cls, zones: dict[str, Polygon]) -> dict[str, Polygon]:
-        check_names(zones)
-        return zones
+    def _check_shapes(cls, shapes: dict[str, Any]) -> dict[str, Any]:
+        check_names(shapes)
+        return shapes
 
     @model_validator(mode="after")
     def _check_credentials(self) -> Self:
@@ -122,6 +151,20 @@ class CameraConfig(CameraDefaults):
         if self.scheme == "rtsp":
             return f"RTSP over {self.transport.upper()}"
         return self.scheme if self.file else self.scheme.upper()
+
+    @property
+    def origin(self) -> str:
+        """The scheme, host and port, to which a login is sent."""
+        parts = urlsplit(self._source)
+        return "" if self.file else f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}"
+
+    @property
+    def shown_source(self) -> str:
+        """What the page says of a source. Before a late @, even the host may be a password."""
+        if self.file:
+            return "a video file"
+        parts = urlsplit(self._source)
+        return f"{parts.scheme}://…" if "@" in parts.path + parts.query else f"{self.origin}/…"
 
     @property
     def account(self) -> tuple[str, str]:
@@ -259,17 +302,38 @@ class WebConfig(Section):
         return self
 
 
+class HistoryConfig(Section):
+    """The visits that the page lists."""
+
+    days: int = Field(30, ge=0, le=3650, description="How long a visit is kept. 0 keeps none.")
+    pictures: bool = Field(False, description="Keep each visit's best picture too.")
+
+
 class ServiceConfig(CamerasFile):
     """The configuration of nvr-plugin run."""
 
     mqtt: MqttConfig | None = Field(None, description="Without it, messages are printed.")
     web: WebConfig | None = Field(None, description="Without it, no port is opened.")
+    history: HistoryConfig = Field(
+        default_factory=HistoryConfig, description="What is kept of past visits."
+    )
     instance: str | None = Field(None, description="Tells apart services that share a broker.")
     state_folder: ConfigPath = Field(
         Path("state"), validate_default=True, description="Where cameras keep what they learn."
     )
     defaults: CameraDefaults | None = Field(None, description="Each camera can override these.")
-    cameras: dict[str, CameraConfig] = Field(description="Cameras by the name to show.")
+    cameras: dict[str, CameraConfig] = Field(
+        {}, validate_default=True, description="Cameras by the name to show."
+    )
+
+    @field_validator("cameras")
+    @classmethod
+    def _check_cameras(cls, cameras: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        has_page = info.data.get("web") or (info.context or {}).get("has_ingress")
+        if not cameras and not has_page:
+            raise ValueError("list at least one camera, or add `web:` and add it on the page")
+        check_names(cameras)
+        return cameras
 
     def secrets(self) -> list[str]:
         passwords = [reveal(part.password) for part in (self.mqtt, self.web) if part]

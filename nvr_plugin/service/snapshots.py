@@ -1,8 +1,9 @@
-"""Chooses the best picture of each visit, and encodes only those that are sent."""
+"""Chooses the best picture of each visit, and draws only those that are used."""
 
 import math
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -14,13 +15,24 @@ from nvr_plugin.visits import Description
 
 _CLEARLY_BETTER = 1.1
 _PAUSE_SECONDS = 2.0
-_LONGEST_SIDE = 1920
+LONGEST_SIDE = 1920
 
 
-def encode_jpeg(picture: Picture) -> bytes:
-    if (scale := _LONGEST_SIDE / max(picture.shape[:2])) < 1:
+def encode_jpeg(picture: Picture, longest_side: int = LONGEST_SIDE) -> bytes:
+    if (scale := longest_side / max(picture.shape[:2])) < 1:
         picture = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     return bytes(cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, 80])[1])
+
+
+def unsqueezed(picture: Picture, orientation: Orientation) -> Picture:
+    """Stretched but not turned, since the page draws on it in fractions of the frame."""
+    return replace(orientation, rotate=0).upright(picture)
+
+
+class Shot(NamedTuple):
+    visit_id: str
+    picture: Picture  # the frame as it came, with the person's box
+    orientation: Orientation
 
 
 @dataclass
@@ -46,17 +58,18 @@ class Snapshots:
         if quality > best.quality * _CLEARLY_BETTER:
             best.quality, best.unsent = quality, (colour, visit.box, orientation)
 
-    def due(self, now: float, ended: Iterable[str]) -> list[bytes]:
-        finished = [self._best.pop(visit_id) for visit_id in ended if visit_id in self._best]
-        rested = [best for best in self._best.values() if now - best.sent_at >= _PAUSE_SECONDS]
-        pictures = []
-        for best in finished + rested:
-            if best.unsent:
+    def due(self, now: float, ended: Collection[str]) -> list[Shot]:
+        shots = []
+        for visit_id, best in list(self._best.items()):
+            if visit_id in ended:
+                del self._best[visit_id]
+            if best.unsent and (visit_id in ended or now - best.sent_at >= _PAUSE_SECONDS):
                 (colour, box, orientation), best.unsent, best.sent_at = best.unsent, None, now
                 canvas = canvas_of(colour())
                 draw_boxes(canvas, np.array([box]), CONFIRMED)
-                pictures.append(encode_jpeg(orientation.upright(canvas)))
-        return pictures
+                shots.append(Shot(visit_id, canvas, orientation))
+        # The newest message stays, so it should show someone who is still there.
+        return sorted(shots, key=lambda shot: shot.visit_id not in ended)
 
 
 def _quality(visit: Description, size: Size) -> float:

@@ -25,13 +25,13 @@ logger = logging.getLogger(__name__)
 _CATCH_UP_SPEED = 1.05  # or each late segment would add to the delay for good
 _LONGEST_KEYFRAME_WAIT_SECONDS = 600.0
 _REFUSALS = (av.error.HTTPUnauthorizedError, av.error.HTTPForbiddenError)
-_FAILED = "%s: %s failed: %s; trying again"
+_WAITING = "waiting, since its host has refused this user"
 _LOGIN_PAUSED = (
-    "%s: %s failed: %s. Check the username and password. More tries could lock the account, "
-    "so there is now one every 15 minutes, or at a restart"
+    "More tries could lock the account, so there is now one every 15 minutes, "
+    "or when the login is changed"
 )
 _NO_KEYFRAME = (
-    "%s: video arrives but no keyframe, so the picture is late; in the camera, "
+    "video arrives but no keyframe, so the picture is late; in the camera, "
     "turn off its smart codec (H.264+, H.265+) or shorten its I-frame interval"
 )
 _LONGEST_FILE_STEP_SECONDS = 10.0
@@ -76,8 +76,14 @@ class Source(threading.Thread):
         self.frames: Newest[Decoded] = Newest(config.fps)
         self.decoded = self.damaged = self.reconnects = 0
         self.awaits_keyframe = self.has_ended = False
+        self.problem: str | None = None  # why no frame has come since the last, without secrets
         self._config, self._account, self._freeze = config, account, Freeze()
-        self._stopping = threading.Event()
+        self._stopping, self._tries_again = threading.Event(), True
+
+    def start_once(self) -> None:
+        """Start, and give up at the first failure."""
+        self._tries_again = False
+        self.start()
 
     def stop(self) -> None:
         self._stopping.set()
@@ -88,6 +94,8 @@ class Source(threading.Thread):
         while not self._stopping.is_set():
             decoded_before = self.decoded
             ended = self._play_once()
+            if not self._tries_again:
+                break
             if self.decoded > decoded_before:
                 backoff.reset()
                 if ended and not self._config.loop:
@@ -107,10 +115,14 @@ class Source(threading.Thread):
             return self._config.file is not None
         except (av.FFmpegError, InputError) as error:
             if not self._stopping.is_set():
-                cause, kind = self._explain(error), self._config.kind
-                is_paused = isinstance(error, _REFUSALS) and self._account.is_paused
-                logger.warning(_LOGIN_PAUSED if is_paused else _FAILED, self.name, kind, cause)
+                self.problem = f"{self._config.kind} failed: {self._explain(error)}"
+                if isinstance(error, _REFUSALS) and self._account.is_paused:
+                    self.problem += f". {_LOGIN_PAUSED}"
+                    logger.warning("%s: %s", self.name, self.problem)
+                else:
+                    logger.warning("%s: %s; trying again", self.name, self.problem)
         except Exception:
+            self.problem = "reading failed; the log has the error"
             logger.exception("%s: reading failed; trying again", self.name)
         self.awaits_keyframe = False
         return False
@@ -119,7 +131,9 @@ class Source(threading.Thread):
         config, accepted = self._config, None
         while not self._account.begin(self.name):
             if self._account.is_paused:
-                logger.warning("%s: waiting, since its host has refused this user", self.name)
+                if _LOGIN_PAUSED not in (self.problem or ""):
+                    self.problem = f"{_WAITING}. {_LOGIN_PAUSED}"
+                logger.warning("%s: " + _WAITING, self.name)
             if self._stopping.wait(0.5):
                 raise InputError("stopped")
         began, timeout = time.monotonic(), config.timeout_seconds
@@ -145,6 +159,10 @@ class Source(threading.Thread):
             return str(error)
         # Never str(error): that holds the URL.
         cause = str(error.strerror)
+        if isinstance(error, _REFUSALS):
+            return f"{cause}. Check the username and password"
+        if isinstance(error, av.error.HTTPNotFoundError):
+            return f"{cause} (the host answers, but has no stream at this path)"
         if isinstance(error, av.error.ExitError):
             cause = f"no video for {self._config.timeout_seconds:g} s"
         if self._config.is_encrypted and self._config.verify_tls and error.errno == errno.EIO:
@@ -174,6 +192,7 @@ class Source(threading.Thread):
                         return
                     last_frame = time.monotonic()
                     if is_file or not self._is_frozen(frame, opened):
+                        self.problem = None
                         self.frames.put(frame)
             if self._stopping.is_set():
                 return
@@ -199,6 +218,8 @@ class Source(threading.Thread):
         self._freeze.observe(frame, now)
         if self._freeze.is_frozen and now - opened >= freezing.FROZEN_SECONDS:
             raise InputError(f"the picture has been frozen for {self._freeze.seconds:.0f} s")
+        if self._freeze.is_frozen:
+            self.problem = "the picture is frozen; restart the camera"
         return self._freeze.is_frozen
 
     def _check_wait(self, seconds: float, decoder: Decoder) -> None:
@@ -208,7 +229,8 @@ class Source(threading.Thread):
         if seconds > (_LONGEST_KEYFRAME_WAIT_SECONDS if self.awaits_keyframe else 3 * timeout):
             raise InputError("data arrives, but no sound picture")
         if self.awaits_keyframe and seconds > timeout:
-            logger.warning(_NO_KEYFRAME, self.name)
+            self.problem = _NO_KEYFRAME
+            logger.warning("%s: " + _NO_KEYFRAME, self.name)
 
 
 # Only opening an HTTP stream shows whether it is HLS, so the option goes to all of them.

@@ -4,14 +4,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from nvr_plugin.config import safe_id
+from nvr_plugin.vision.lines import DIRECTIONS, Direction
+from nvr_plugin.visits import PERSON
 
 ONLINE, OFFLINE = "online", "offline"
 ON, OFF = "ON", "OFF"
 
 
 class CameraTopics:
-    def __init__(self, prefix: str, camera: str) -> None:
-        base = f"{prefix}/{safe_id(camera)}"
+    def __init__(self, prefix: str, camera_id: str) -> None:
+        base = f"{prefix}/{camera_id}"
         self._base = base
         self.available = f"{base}/available"
         self.person = f"{base}/person"
@@ -24,12 +26,16 @@ class CameraTopics:
     def zone_person(self, zone: str) -> str:
         return f"{self._base}/zones/{safe_id(zone)}/person"
 
+    def line_total(self, line: str, label: str, direction: Direction) -> str:
+        return f"{self._base}/lines/{safe_id(line)}/{label}/{direction}"
+
     @property
     def prefix(self) -> str:
         return f"{self._base}/"
 
-    def retained(self, zones: Iterable[str]) -> list[str]:
+    def retained(self, zones: Iterable[str], lines: Iterable[str]) -> list[str]:
         own = [self.available, self.person, self.detect_state, self.diagnostics]
+        own += [self.line_total(line, PERSON, way) for line in lines for way in DIRECTIONS]
         return own + [self.zone_person(zone) for zone in zones]
 
 
@@ -53,4 +59,9 @@ class Topics:
         return f"{self.prefix}/events"
 
     def camera(self, name: str) -> CameraTopics:
-        return CameraTopics(self.prefix, name)
+        return CameraTopics(self.prefix, safe_id(name))
+
+    @property
+    def any_camera(self) -> CameraTopics:
+        """Filters to subscribe to, which hold for cameras that are added later."""
+        return CameraTopics(self.prefix, "+")

@@ -4,11 +4,10 @@ import json
 import logging
 import secrets
 import threading
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 from paho.mqtt.client import Client, MQTTMessage
 
 from nvr_plugin.config import safe_id
@@ -20,23 +19,37 @@ logger = logging.getLogger(__name__)
 _QUICK_SECONDS, _PATIENT_SECONDS = 0.3, 2.0
 
 
-@contextmanager
-def sole_use_of(folder: Path, instance: str, cameras: Iterable[str]) -> Iterator[None]:
+class StateLocks:
     """The system frees a dead process's locks, so one that is held proves a live twin."""
-    names = [f"{safe_id(instance)}.lock", *(f"{safe_id(name)}.camera.lock" for name in cameras)]
-    with ExitStack() as stack:
+
+    def __init__(self, folder: Path, instance: str) -> None:
+        self._folder, self._instance = folder, instance
+        self._held: dict[str, BaseFileLock] = {}
+
+    def hold(self, cameras: Iterable[str]) -> None:
+        """The instance's lock and those of these cameras, and no others."""
+        names = [f"{safe_id(self._instance)}.lock"]
+        names += [f"{safe_id(name)}.camera.lock" for name in cameras]
+        for name in self._held.keys() - names:
+            self._held.pop(name).release()
         try:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             for name in names:
-                stack.enter_context(FileLock(folder / name, timeout=0, thread_local=False))
+                if name not in self._held:
+                    lock = FileLock(self._folder / name, timeout=0, thread_local=False)
+                    lock.acquire()
+                    self._held[name] = lock
         except Timeout:
             raise InputError(
-                f"another service is running with the state folder {folder}; stop it, or give "
-                "this one an `instance` and a `state_folder` of its own"
+                f"another service is running with the state folder {self._folder}; stop it, or "
+                "give this one an `instance` and a `state_folder` of its own"
             ) from None
         except OSError as error:
-            logger.warning("%s: state cannot be saved: %s", folder, error.strerror)
-        yield
+            logger.warning("%s: state cannot be saved: %s", self._folder, error.strerror)
+
+    def release(self) -> None:
+        while self._held:
+            self._held.popitem()[1].release()
 
 
 def answer_to(message: MQTTMessage) -> str | None:

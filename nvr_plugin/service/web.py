@@ -1,152 +1,112 @@
-"""The live page, `/healthz` and `/metrics`. Nothing is drawn until a browser asks."""
+"""Serves the page, `/healthz` and `/metrics`. Nothing is drawn until a browser asks."""
 
 import asyncio
-import base64
-import hmac
 import logging
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
-from importlib.resources import files
-from urllib.parse import urlsplit
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from nvr_plugin.config import safe_id
 from nvr_plugin.errors import InputError
-from nvr_plugin.service.camera import Camera
+from nvr_plugin.service.config_file import ConfigFile
+from nvr_plugin.service.guard import check_origin, check_supervisor, check_visitor
 from nvr_plugin.service.metrics import ServiceMetrics
-from nvr_plugin.service.outbox import Outbox
-from nvr_plugin.service.overlay import draw_view
-from nvr_plugin.service.publishers import Publisher
-from nvr_plugin.service.settings import WebConfig, is_loopback, reveal
-from nvr_plugin.service.snapshots import encode_jpeg
+from nvr_plugin.service.routes import Routes, refusal
+from nvr_plugin.service.runtime import Runtime
+from nvr_plugin.service.supervisor import Ingress
 
 logger = logging.getLogger(__name__)
 
 STUCK_SECONDS = 30.0
-_FILES = {
-    "/": ("index.html", "text/html"),
-    "/page.js": ("page.js", "text/javascript"),
-    "/page.css": ("page.css", "text/css"),
-}
+_PAGE = Path(__file__).with_name("page")
+_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css"}
 _HEADERS = {
     "Cache-Control": "no-store",
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src 'self' data: blob:; form-action 'none'; frame-ancestors 'self'"
+    ),
     # Other sites cannot embed a camera's picture.
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
 
+Check = Callable[[web.Request], None]
+
 
 class LivePage:
-    def __init__(
-        self, config: WebConfig, cameras: Sequence[Camera], outbox: Outbox, publisher: Publisher
-    ) -> None:
-        self._config = config
-        self._cameras = {safe_id(camera.name): camera for camera in cameras}
-        self._publisher = publisher
-        self._metrics = ServiceMetrics(cameras, outbox, publisher)
+    def __init__(self, runtime: Runtime, file: ConfigFile, ingress: Ingress | None) -> None:
+        self._runtime, self._ingress, self._routes = runtime, ingress, Routes(runtime, file)
+        self._metrics = ServiceMetrics(runtime.cameras, runtime.outbox, runtime.publisher)
 
     @contextmanager
     def serving(self) -> Iterator[None]:
         # aiohttp logs a malformed request with its text, which may hold a login.
         logging.getLogger("aiohttp.server").setLevel(logging.CRITICAL)
-        host, port = self._config.host, self._config.port
         loop = asyncio.new_event_loop()
-        runner = loop.run_until_complete(self._runner())
+        with ExitStack() as stack:
+            stack.callback(loop.close)
+            if config := self._runtime.config.web:
+                stack.enter_context(self._site(loop, config.host, config.port, self._check_visitor))
+                host = f"[{config.host}]" if ":" in config.host else config.host
+                logger.info("the live page is at http://%s:%d/", host, config.port)
+            if ingress := self._ingress:
+                check = partial(check_supervisor, address=ingress.supervisor)
+                stack.enter_context(self._site(loop, ingress.host, ingress.port, check))
+            thread = threading.Thread(target=loop.run_forever, name="web", daemon=True)
+            thread.start()
+            stack.callback(thread.join)
+            stack.callback(loop.call_soon_threadsafe, loop.stop)
+            yield
+
+    @contextmanager
+    def _site(
+        self, loop: asyncio.AbstractEventLoop, host: str, port: int, check: Check
+    ) -> Iterator[None]:
+        runner = loop.run_until_complete(self._runner(check))
         try:
             loop.run_until_complete(web.TCPSite(runner, host, port).start())
         except OSError as error:
             raise InputError(f"web: cannot listen on {host}:{port}: {error.strerror}") from None
-        thread = threading.Thread(target=loop.run_forever, name="web", daemon=True)
-        thread.start()
-        logger.info("the live page is at http://%s:%d/", f"[{host}]" if ":" in host else host, port)
         try:
             yield
         finally:
-            loop.call_soon_threadsafe(loop.stop)
-            thread.join()
             loop.run_until_complete(runner.cleanup())
-            loop.close()
 
-    async def _runner(self) -> web.AppRunner:
-        app = web.Application(middlewares=[self._guard])
-        app.add_routes(web.get(path, _static) for path in _FILES)
-        app.router.add_get("/cameras", self._list_cameras)
-        app.router.add_get("/cameras/{id}.jpg", self._picture)
+    async def _runner(self, check: Check) -> web.AppRunner:
+        @web.middleware
+        async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
+            check(request)
+            check_origin(request)
+            response = await _answer(request, handler)
+            response.headers.update(_HEADERS)
+            return response
+
+        app = web.Application(middlewares=[guard])
+        files = {f"/{path.name}": path for path in _PAGE.iterdir() if path.suffix in _TYPES}
+        files["/"] = files.pop("/index.html")
+        app.add_routes(web.get(name, partial(_static, path)) for name, path in files.items())
+        app.add_routes(self._routes.table())
         app.router.add_get("/healthz", self._health)
         app.router.add_get("/metrics", self._prometheus)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
         await runner.setup()
         return runner
 
-    @web.middleware
-    async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
-        if is_loopback(self._config.host) and not self._is_our_name(request.host):
-            raise web.HTTPForbidden(text="This Host is not allowed; see web.allowed_hosts.\n")
-        if request.path != "/healthz" and not self._is_authorised(request):
-            challenge = 'Basic realm="nvr-plugin", charset="UTF-8"'
-            raise web.HTTPUnauthorized(headers={"WWW-Authenticate": challenge})
-        try:
-            response = await handler(request)
-        except web.HTTPException:
-            raise
-        except Exception:
-            logger.exception("%s: a request failed", "web")
-            raise
-        response.headers.update(_HEADERS)
-        return response
-
-    def _is_our_name(self, host: str) -> bool:
-        """A hostile site can point its own name at loopback, but cannot change `Host`."""
-        try:
-            name = urlsplit(f"//{host}").hostname or ""
-        except ValueError:
-            return False
-        return is_loopback(name) or name in map(str.lower, self._config.allowed_hosts)
-
-    def _is_authorised(self, request: web.Request) -> bool:
-        if not (password := reveal(self._config.password)):
-            return True
-        expected = b"Basic " + base64.b64encode(f"{self._config.username}:{password}".encode())
-        given = request.headers.get("Authorization", "").encode(errors="replace")
-        return hmac.compare_digest(given, expected)
-
-    async def _list_cameras(self, _: web.Request) -> web.Response:
-        return web.json_response(
-            [
-                {
-                    "id": camera_id,
-                    "name": camera.name,
-                    "online": camera.reporter.online,
-                    "detecting": camera.wants_detection,
-                    "people": camera.reporter.visits.count,
-                    "fps": camera.config.fps,
-                    "zones": list(camera.config.zones.items()),
-                    "masks": camera.config.masks,
-                }
-                for camera_id, camera in self._cameras.items()
-            ]
-        )
-
-    async def _picture(self, request: web.Request) -> web.Response:
-        if (camera := self._cameras.get(request.match_info["id"])) is None:
-            raise web.HTTPNotFound
-        layers = ("foreground" in request.query, "regions" in request.query)
-        if (jpeg := await asyncio.to_thread(_render, camera, *layers)) is None:
-            raise web.HTTPServiceUnavailable(text="The camera is offline.\n")
-        return web.Response(body=jpeg, content_type="image/jpeg")
+    def _check_visitor(self, request: web.Request) -> None:
+        assert self._runtime.config.web  # read anew, since a reload can change the login
+        check_visitor(request, self._runtime.config.web)
 
     async def _health(self, _: web.Request) -> web.Response:
         """Fails only for what a restart would cure, so not for a dead camera or broker."""
-        cameras, now = self._cameras.values(), time.monotonic()
+        cameras, publisher = list(self._runtime.cameras), self._runtime.publisher
         stuck = sum(
-            now - camera.heartbeat > STUCK_SECONDS and not camera.source.frames.closed
+            time.monotonic() - camera.heartbeat > STUCK_SECONDS and not camera.source.frames.closed
             for camera in cameras
         )
         failed = sum(camera.has_failed for camera in cameras)
@@ -155,10 +115,10 @@ class LivePage:
             "cameras_online": sum(camera.reporter.online for camera in cameras),
             "cameras_stuck": stuck,
             "cameras_failed": failed,
-            "connected": self._publisher.connected,
+            "connected": publisher.connected,
         }
         return web.json_response(
-            report, status=503 if stuck or failed or self._publisher.failure else 200
+            report, status=503 if stuck or failed or publisher.failure else 200
         )
 
     async def _prometheus(self, _: web.Request) -> web.Response:
@@ -166,16 +126,17 @@ class LivePage:
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_LATEST})
 
 
-def _render(camera: Camera, foreground: bool, regions: bool) -> bytes | None:
-    view = camera.view()
-    if view is None:
-        return None
-    # Stretched but not turned, since zones are drawn on it in fractions of the frame.
-    unsqueezed = replace(view.orientation, rotate=0)
-    return encode_jpeg(unsqueezed.upright(draw_view(view, foreground, regions)))
+async def _answer(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except InputError as error:
+        return await asyncio.to_thread(refusal, error)
+    except web.HTTPException:
+        raise
+    except Exception:
+        logger.exception("%s: a request failed", "web")
+        raise
 
 
-async def _static(request: web.Request) -> web.Response:
-    name, content_type = _FILES[request.path]
-    text = (files("nvr_plugin.service") / "page" / name).read_text("utf-8")
-    return web.Response(text=text, content_type=content_type)
+async def _static(path: Path, _: web.Request) -> web.Response:
+    return web.Response(text=path.read_text("utf-8"), content_type=_TYPES[path.suffix])

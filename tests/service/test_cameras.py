@@ -19,11 +19,11 @@ from nvr_plugin import logs, open_detector
 from nvr_plugin.detectors.pipeline import Pipeline
 from nvr_plugin.detectors.profile import write_profile
 from nvr_plugin.service import web
-from nvr_plugin.service.app import run_service
 from nvr_plugin.service.camera import CameraRecord
 from nvr_plugin.service.settings import ServiceConfig
 from nvr_plugin.state import StateStore
 from nvr_plugin.video import VideoFile
+from tests.service.test_recovery import run_in_process
 from tests.videos import sliding_block
 
 
@@ -141,7 +141,7 @@ def test_a_detector_that_hangs_or_fails_spoils_only_its_own_camera(
     camera = {"source": str(crossing), "detector": "motion", "loop": True}
     cameras = dict.fromkeys(("hangs", "fails", "sound"), camera)
     config = ServiceConfig(cameras=cameras, state_folder=tmp_path, web={"port": free_port()})
-    thread = threading.Thread(target=run_service, args=(config, stop))
+    thread = threading.Thread(target=run_in_process, args=(config, stop))
     thread.start()
     try:
         wait_until(lambda: 'sound/person", "payload": 1' in capsys.readouterr().out, "a person")

@@ -18,7 +18,7 @@ from nvr_plugin.service.topics import Topics
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "config_examples"
 DEPLOYMENT = EXAMPLES / "deployment"
-SCHEMA = json.loads((EXAMPLES / "config.schema.json").read_text())
+SCHEMA = json.loads((EXAMPLES / "schema.json").read_text())
 
 
 @pytest.mark.parametrize("name", ["minimal.yaml", "home.yaml", "site.yaml"])
@@ -32,7 +32,7 @@ def test_an_example_passes_the_check_and_the_schema(cli, monkeypatch, name):
 
 
 def test_the_schema_knows_every_setting(cli):
-    """To mend it: nvr-plugin check --schema > config_examples/config.schema.json"""
+    """To mend it: nvr-plugin check --schema > config_examples/schema.json"""
 
     def settings(schema):  # not the whole text, which varies with pydantic's version
         return {

@@ -19,8 +19,10 @@ from nvr_plugin.detectors.profile import read_profile
 from nvr_plugin.errors import InputError
 from nvr_plugin.service.app import run_service
 from nvr_plugin.service.camera import Camera
+from nvr_plugin.service.config_file import ConfigFile
 from nvr_plugin.service.journal import Journal
 from nvr_plugin.service.reporter import Reporter
+from nvr_plugin.service.runtime import Share
 from nvr_plugin.service.settings import ServiceConfig
 from nvr_plugin.service.sources import Source
 from tests.service.test_mqtt import discovery, retained, saved_events
@@ -153,6 +155,10 @@ def test_output_on_a_full_disk_is_a_failure(service, crossing):
     assert "No space left" in run.stderr and "Traceback" not in run.stderr
 
 
+def run_in_process(config, stop):
+    run_service(Share(config), ConfigFile(config.state_folder / "unused.yaml"), stop)
+
+
 def in_process(tmp_path, video, *names, loop=True):
     camera = {"source": str(video), "detector": "motion", "loop": loop, "fps": 10}
     web = {"port": free_port()}
@@ -174,7 +180,7 @@ def failing(monkeypatch, owner, name, when):
 def test_what_was_learned_survives_an_error(monkeypatch, tmp_path, crossing, part):
     calls = iter(range(999))
     failing(monkeypatch, *part, lambda: next(calls) > 30)
-    run_service(in_process(tmp_path, crossing, "hall", loop=False), threading.Event())
+    run_in_process(in_process(tmp_path, crossing, "hall", loop=False), threading.Event())
     assert next(calls) > 32
     assert np.sum(read_profile(tmp_path / "hall.profile").votes) > 0
 
@@ -186,7 +192,7 @@ def test_a_dead_thread_shows_in_availability_health_and_status(
 ):
     failing(monkeypatch, *part, lambda: threading.current_thread().name == "dies")
     with pytest.raises(InputError, match="stopped the work on dies"):
-        run_service(in_process(tmp_path, empty, "dies"), threading.Event())
+        run_in_process(in_process(tmp_path, empty, "dies"), threading.Event())
     config, stop, health = in_process(tmp_path, empty, "dies", "lives"), threading.Event(), []
 
     def watch():
@@ -200,5 +206,5 @@ def test_a_dead_thread_shows_in_availability_health_and_status(
 
     threading.Thread(target=watch).start()
     with pytest.raises(InputError, match="dies"):
-        run_service(config, stop)
+        run_in_process(config, stop)
     assert [(each["cameras_failed"], each["cameras_online"]) for each in health] == [(1, 1)]

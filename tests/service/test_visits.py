@@ -1,14 +1,20 @@
 """Counts, zones, events and snapshots, from detections that the tests write."""
 
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import cv2
 import numpy as np
 import pytest
 
 from nvr_plugin.detectors.results import People, Person
+from nvr_plugin.service.history import History
 from nvr_plugin.service.outbox import Outbox
 from nvr_plugin.service.reporter import Reporter
 from nvr_plugin.service.settings import CameraConfig
 from nvr_plugin.service.topics import Topics
+from nvr_plugin.service.totals import LineTotals
+from nvr_plugin.state import StateStore
 from nvr_plugin.vision.boxes import Box
 from nvr_plugin.vision.lens import Fisheye, Perspective
 from nvr_plugin.vision.orientation import Orientation
@@ -26,7 +32,10 @@ class Scene:
         self.clock_step = 0
         self.now, self.messages, self.outbox = 0.0, [], Outbox()
         config = CameraConfig(source="a.mp4", zones={"Right": zone}, **settings)
-        self.reporter = Reporter("Back door", config, Topics().camera("Back door"), self.outbox)
+        self._folder, self.history = TemporaryDirectory(), History()
+        self.store = StateStore(Path(self._folder.name), "Back door")
+        topics, totals = Topics().camera("Back door"), LineTotals(self.store)
+        self.reporter = Reporter("Back door", config, topics, self.outbox, totals, self.history)
         self.reporter.starting()
 
     def show(self, seconds, *rows, departed=()):

@@ -7,15 +7,12 @@ from dataclasses import replace
 import cv2
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.service.programs import LOOPBACK, free_port, wait_until
 from nvr_plugin import open_detector
-from nvr_plugin.config import read_config
 from nvr_plugin.drawing import CONFIRMED
 from nvr_plugin.service.camera import View
 from nvr_plugin.service.overlay import REFUSED, SCANNED, draw_view
-from nvr_plugin.service.settings import ServiceConfig
 from tests.videos import sliding_block
 
 MARKUP = '<img src=x> & "Café"'
@@ -78,48 +75,3 @@ def test_the_tuning_picture_shows_foreground_regions_and_kept_and_refused_boxes(
     ]
     assert all(shows(full, colour) for colour in (CONFIRMED, SCANNED, REFUSED))
     assert (plain[100, 110].tolist(), full[100, 110].tolist()) == ([30] * 3, [142, 15, 142])
-
-
-@pytest.fixture
-def page(program):
-    chromium = program("chromium")
-    with sync_playwright() as playwright:
-        # The page's own server is the only name that needs to resolve.
-        rules = f"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE {LOOPBACK}"
-        page = playwright.chromium.launch(executable_path=chromium, args=[rules]).new_page()
-        expect.set_options(timeout=30_000)
-        yield page
-
-
-def test_the_page_in_a_browser(service, page, crossing, tmp_path):
-    app = service({MARKUP: {"source": crossing, "zones": {"012": "0,0,0.5,0,0.5,1"}}})
-    errors = []
-    page.on("pageerror", errors.append)
-    page.goto(app.url)
-    expect(page.locator("h2")).to_have_text(MARKUP)
-    expect(page.locator(".status")).to_have_text("1 person")
-    with page.expect_response(lambda response: response.url.endswith(".jpg?foreground&regions")):
-        page.check("#foreground")
-        page.check("#regions")
-    canvas = page.locator("canvas")
-    expect(canvas).to_have_attribute("height", "960")  # the camera's shape, so its picture
-
-    page.click(".edit")
-    page.fill(".name", 'off: "#1"')
-    corners = [(0.6, 0.2), (0.995, 0.2), (0.8, 0.9)]
-    for button in (".add-zone", ".add-mask"):
-        page.click(button)
-        box = canvas.bounding_box()
-        for x, y in corners:
-            canvas.click(position={"x": x * box["width"], "y": y * box["height"]})
-    pasted = tmp_path / "pasted.yaml"
-    pasted.write_text("cameras:\n  a:\n    source: a.mp4\n" + page.input_value("textarea"))
-    camera = read_config(pasted, ServiceConfig).cameras["a"]
-    assert list(camera.zones) == ["012", 'off: "#1"']
-    for drawn in (camera.zones['off: "#1"'], *camera.masks):
-        np.testing.assert_allclose(drawn, [(0.6, 0.2), (1, 0.2), (0.8, 0.9)], atol=0.004)
-    assert len(camera.masks) == 1
-
-    app.stop()
-    expect(page.locator("#lost")).to_be_visible()
-    assert errors == []

@@ -1,0 +1,89 @@
+"""For a file that cannot be written: the steps that make a change by hand, without any secret."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+from nvr_plugin.service.editing.spans import Node, Span, comments, outline
+from nvr_plugin.strict_yaml import BOM
+
+_STAND_INS = {"source": "'ADDRESS'", "password": "'PASSWORD'"}
+
+
+class Step(NamedTuple):
+    """Lines and columns count from 1. Steps go from the file's end up, so that they stay right."""
+
+    line: int
+    column: int
+    old: str  # what is replaced, with *** for a secret
+    new: str
+    instruction: str
+
+
+class _Piece(NamedTuple):
+    text: str
+    key: str | None = None  # of a value that may hold a secret; `#` for a comment, which may too
+
+
+def steps_between(old: str, new: str) -> list[Step]:
+    """A secret that stays is never part of a step: the text on either side of it is."""
+    before, after = _pieces(old), _pieces(new)
+    matcher, steps = SequenceMatcher(None, before, after, autojunk=False), []
+    for kind, start, end, new_start, new_end in reversed(matcher.get_opcodes()):
+        if kind != "equal":
+            lead = "".join(piece.text for piece in before[:start])
+            gone = "".join("***" if piece.key else piece.text for piece in before[start:end])
+            come = "".join(_to_paste(piece, before) for piece in after[new_start:new_end])
+            line, column = lead.count("\n") + 1, len(lead) - lead.rfind("\n")
+            steps.append(Step(line, column, gone, come, _instruction(line, column, gone, come)))
+    return steps
+
+
+def _instruction(line: int, column: int, old: str, new: str) -> str:
+    if column == 1 and all(text[-1:] in ("", "\n") for text in (old, new)):
+        last = line + old.count("\n") - 1
+        lines = f"line {line}" if last == line else f"lines {line} to {last}"
+        told = f"Replace {lines} with this" if new else f"Delete {lines}"
+        told = told if old else f"Insert this after line {line - 1}"
+    else:
+        action = f"replace “{old.strip()}” with this" if new.strip() else f"delete “{old.strip()}”"
+        told = f"In line {line}, at column {column}, {action if old.strip() else 'insert this'}"
+    for key, stand_in in _STAND_INS.items():
+        if stand_in in new:
+            told += f", with the camera's {stand_in.strip(chr(39)).lower()} for {stand_in}"
+            told += " (write any ' in it twice)" if key == "password" else ""
+    return told
+
+
+def _to_paste(piece: _Piece, before: list[_Piece]) -> str:
+    if piece.key == "#":
+        return "#"
+    is_plain = piece not in before and piece.key == "source" and not set(piece.text) & set("@=")
+    if not piece.key or is_plain or piece.text == '""':
+        return piece.text
+    return _STAND_INS[piece.key]
+
+
+def _pieces(text: str) -> list[_Piece]:
+    """Lines, cut again round whatever may be secret."""
+    text = text.removeprefix(BOM).replace("\r\n", "\n")
+    root = outline(text)
+    private = dict(_secrets(root)) | dict.fromkeys(comments(text, root, 0, len(text)), "#")
+    pieces = []
+    for span in pairwise(sorted({0, len(text), *chain(*private)})):
+        part = text[slice(*span)]
+        if span in private:
+            pieces.append(_Piece(part, private[span]))
+        else:
+            pieces += map(_Piece, re.findall(r"[^\n]*\n|[^\n]+", part))
+    return pieces
+
+
+def _secrets(node: Node) -> Iterator[tuple[Span, str]]:
+    for key, entry in node.entries.items():
+        if entry.value.entries:
+            yield from _secrets(entry.value)
+        elif key in _STAND_INS:
+            yield (entry.value.start, entry.value.end), str(key)
