@@ -27,6 +27,7 @@ _CAMERA = "Café {{ 1 + 1 }} door"
 _ID = "cafe_1_1_door"
 _PERSON = f"binary_sensor.{_ID}_person"
 _ZONE = f"binary_sensor.{_ID}_zone_101_person"
+_LINE = f"sensor.{_ID}_line_gate_person"
 _IDLE = "binary_sensor.idle_person"
 _SNAPSHOT = f"image.{_ID}_snapshot"
 
@@ -155,6 +156,24 @@ def _checks(
     assert not listener.texts("calm_phone")
     yield "It keeps quiet during its cool-down", "yes"
 
+    crossings = int(home.entities()[f"{_LINE}_in"]["state"])
+    home.wait_for(f"{_LINE}_in", str(crossings + 1))
+    assert crossings > 0 and home.entities()[f"{_LINE}_out"]["state"] == "0"
+    yield "A line's sensors count crossings", "yes"
+
+    live = service.camera("spare")
+    corner = {"name": "Corner", "points": [[0, 0], [0.2, 0], [0, 0.2]]}
+    service.save_shapes("spare", zones=[corner])
+    home.wait_for("binary_sensor.spare_zone_corner_person", "off")
+    service.save_shapes("spare")
+    home.wait_for("binary_sensor.spare_zone_corner_person", None)
+    for old, new in [("spare", "renamed"), ("renamed", "spare")]:
+        edit = {"camera": old, "name": new, "settings_revision": live["settings_revision"]}
+        service.send("/save/camera", edit)
+        home.wait_for(f"binary_sensor.{old}_person", None)
+        home.wait_for(f"binary_sensor.{new}_person", "on")
+    yield "A zone and a name that are saved on the page follow without a restart", "yes"
+
     switch = f"switch.{_ID}_detect"
     for state in ("off", "on"):
         home.post(f"/api/services/switch/turn_{state}", {"entity_id": switch})
@@ -173,10 +192,10 @@ def _checks(
     home.wait_for("binary_sensor.spare_person", "unavailable")
     service.configure(trimmed)
     service.start()
-    for gone in ("binary_sensor.spare_person", _ZONE):
+    for gone in ("binary_sensor.spare_person", _ZONE, f"{_LINE}_in"):
         home.wait_for(gone, None)
     home.wait_for(_PERSON, "on")
-    yield "A removed camera and a removed zone disappear", "yes"
+    yield "A removed camera, zone and line disappear", "yes"
     home.wait_for(_IDLE, "off")
     home.wait_for(_PERSON, "off")
     home.wait_for(_PERSON, "on")
@@ -205,7 +224,7 @@ def main(footage: Path, hass: Path, detector: str) -> None:
         home = stack.enter_context(HomeAssistant(hass, folder / "home"))
         home.set_up(broker)
         plain = {"source": video}
-        zoned = plain | {"zones": {"101": "0.5,0,1,0,1,1,0.5,1"}}
+        zoned = plain | {"zones": {"101": "0.5,0,1,0,1,1,0.5,1"}, "lines": {"Gate": "0.7,1,0.7,0"}}
         config = {
             "mqtt": broker.settings,
             "defaults": {"detector": detector, "loop": True, "snapshots": True, "hold_seconds": 1},

@@ -1,12 +1,14 @@
-"""Runs the service while its broker and streams are killed, frozen and resized."""
+"""Runs the service while it, its broker and its streams are killed, frozen and changed."""
 
+import json
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack
-from itertools import cycle
+from itertools import cycle, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import click
 import numpy as np
@@ -43,9 +45,18 @@ class Soak:
             name: {"source": self._server.url(name), "transport": transport}
             for name, (_, transport) in _STREAMS.items()
         } | {"steady": {"source": steady.url("sub")}}
-        defaults = {"detector": detector, "snapshots": True, "hold_seconds": 1}
-        config = {"mqtt": self._broker.settings, "defaults": defaults, "cameras": cameras}
-        self.service = stack.enter_context(RunningService(folder, config))
+        self._cameras: dict[str, dict[str, Any]] = {
+            name: camera | {"lines": {"gate": [[0.5, 1], [0.5, 0]]}}
+            for name, camera in cameras.items()
+        }
+        self._config = {
+            "mqtt": self._broker.settings,
+            "history": {"pictures": True},
+            "defaults": {"detector": detector, "snapshots": True, "hold_seconds": 1},
+            "cameras": self._cameras,
+        }
+        self._ended_runs: Counter[str] = Counter()
+        self.service = stack.enter_context(RunningService(folder, self._config))
         self.service.wait_for_cameras()
 
     def faults(self) -> dict[str, Callable[[str, float], float]]:
@@ -53,16 +64,52 @@ class Soak:
         return {
             "Stream killed": self._kill_stream,
             "Broker killed": self._kill_broker,
+            "Reloaded": self._reload,
             "Stream resized": self._resize_stream,
             "RTSP server frozen": self._freeze_server,
             "Broker frozen": self._freeze_broker,
+            "Service killed": self._kill_service,
             "Stream frozen": self._freeze_stream,
             "RTSP server killed": self._kill_server,
+            "Saved from the page": self._save_from_the_page,
         }
 
     def _feed(self, name: str) -> Program:
         video = self._videos[_STREAMS[name][0]][self._resizes[name] % len(_SIZES)]
         return self._stack.enter_context(self._server.feed(name, video))
+
+    def _reload(self, name: str, _: float) -> float:
+        """One more camera and another rate, then a file with a fault, then the first again."""
+        changed = {name: self._cameras[name] | {"fps": 4}, "extra": self._cameras["steady"]}
+        recoveries = []
+        for cameras in (self._cameras | changed, {name: {"sorce": "slip"}}, self._cameras):
+            self.service.configure(self._config | {"cameras": cameras})
+            self.service.reload()
+            recoveries.append(self._cameras_recover())
+        return max(recoveries)
+
+    def _save_from_the_page(self, name: str, seconds: float) -> float:
+        gate = {"was": "gate", "name": "gate", "points": self._cameras[name]["lines"]["gate"]}
+        corner = {"points": [[0, 0], [seconds / 100, 0], [0, 0.1]]}
+        shapes = {"lines": [gate], "masks": [corner], "zones": [corner | {"name": "corner"}]}
+        status, answer = self.service.save_shapes(name, **shapes)
+        assert status == 200, answer
+        return self._cameras_recover()
+
+    def _kill_service(self, _: str, seconds: float) -> float:
+        self._ended_runs = self.steady_losses()
+        self.service.kill()
+        time.sleep(seconds)
+        began = time.monotonic()
+        self.service.start()
+        self._cameras_recover()
+        return time.monotonic() - began
+
+    def steady_losses(self) -> Counter[str]:
+        """Over every run of the service."""
+        now = self.service.metrics()
+        losses = {key: round(now[key]["steady"]) for key in ("reconnects", "frames_skipped")}
+        return self._ended_runs + Counter(losses)
 
     def _kill_stream(self, name: str, seconds: float) -> float:
         self._feeds[name].kill()
@@ -134,16 +181,36 @@ class Soak:
         now = self.service.metrics()
         return bool(now["broker_connected"][""] and not now["events_waiting"][""])
 
-    def count_events(self) -> tuple[int, int, int]:
-        """Raised, lost and repeated. Detection is turned off first, so that the totals rest."""
-        for name in (*_STREAMS, "steady"):
+    def audit(self) -> dict[str, object]:
+        """Detection is turned off first, so that every visit has ended.
+
+        A killed service forgets how many events it raised. But an event's `before` is the `after`
+        of the one before it, so a loss shows as a break in that chain.
+        """
+        for name in self._cameras:
             self.listener.publish(f"nvr_plugin/{name}/detect/set", "OFF")
             self.listener.wait_for(f"{name}/detect/state", "OFF")
         wait_until(self.has_sent_all, "the queue to empty")
         time.sleep(2)
-        raised = round(sum(self.service.metrics()["events"].values()))
-        heard = self.listener.texts("events")
-        return raised, raised - len(set(heard)), len(heard) - len(set(heard))
+        heard, visits = self.listener.texts("events"), defaultdict(list)
+        for event in map(json.loads, dict.fromkeys(heard)):
+            visits[event["after"]["id"]].append(event)
+        whole = [v for v in visits.values() if (v[0]["type"], v[-1]["type"]) == ("new", "end")]
+        breaks = sum(a["after"] != b["before"] for v in whole for a, b in pairwise(v))
+        recorded = {visit["id"] for visit in self.service.visits()}
+        lines = [f"{name}/lines/gate/person/in" for name in self._cameras]
+        totals = [[*map(int, self.listener.texts(topic))] for topic in lines]
+        return {
+            "Events heard, and repeated": f"{len(set(heard))}, {len(heard) - len(set(heard))}",
+            "Visits, and those without a new or an end": f"{len(visits)}, {len(visits) - len(whole)}",
+            "Breaks in a visit's chain of events": breaks,
+            "Visits only in the events, only in the history": (
+                f"{len(visits.keys() - recorded)}, {len(recorded - visits.keys())}"
+            ),
+            "Crossings, and times that a total fell": (
+                f"{sum(t[-1] for t in totals)}, {sum(a > b for t in totals for a, b in pairwise(t))}"
+            ),
+        }
 
 
 def _record(footage: Path, folder: Path, size: tuple[int, int], codec: str) -> Path:
@@ -168,17 +235,16 @@ def main(footage: Path, detector: str, minutes: float) -> None:
             recoveries[fault].append(inflict(name, next(outages)))
             time.sleep(5)
             memory.append(soak.service.memory_mb())
-        raised, lost, repeated = soak.count_events()
-        reconnects = soak.service.metrics()["reconnects"]["steady"]
+        audit, steady = soak.audit(), soak.steady_losses()
         tracebacks = soak.service.output.count("Traceback")
     click.echo(f"{processor()}; {minutes:g} minutes")
     rows = [[fault, len(times), f"{max(times):.1f}"] for fault, times in recoveries.items()]
     print_table(["Fault", "Times", "Slowest recovery, s"], rows)
     quarters = ", ".join(f"{part.max():.0f}" for part in np.array_split(np.array(memory), 4))
-    results = {
-        "Events raised, lost, repeated": f"{raised}, {lost}, {repeated}",
+    results = audit | {
         "Most memory in each quarter, MB": quarters,
-        "Reconnects of the undisturbed camera": round(reconnects),
+        "Reconnects of the undisturbed camera": steady["reconnects"],
+        "Frames that it skipped": steady["frames_skipped"],
         "Tracebacks": tracebacks,
     }
     print_table(["Over the whole run", ""], results.items())

@@ -4,7 +4,9 @@ from contextlib import ExitStack
 
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 
+from benchmarks.service.browser import SCREENS, chromium
 from benchmarks.service.listener import Listener
 from benchmarks.service.programs import (
     Broker,
@@ -87,3 +89,20 @@ def crossing(tmp_path_factory):
 def empty(tmp_path_factory):
     frames = [np.full((90, 160, 3), 120, np.uint8)] * 10
     return record(tmp_path_factory.mktemp("videos") / "empty.mp4", frames, 10)
+
+
+@pytest.fixture
+def open_page(program, running):
+    """Opens an address on a laptop or a phone. An error in a script fails the test."""
+    program("chromium")
+    browser, errors = running(chromium()), []
+    expect.set_options(timeout=30_000)
+
+    def open_(url, screen="laptop"):
+        page = browser.new_page(**SCREENS[screen])
+        page.on("pageerror", errors.append)
+        page.goto(url)
+        return page
+
+    yield open_
+    assert errors == []

@@ -10,12 +10,12 @@ import pytest
 
 from benchmarks.service.programs import LOOPBACK, free_port, wait_until
 from nvr_plugin import open_detector
+from nvr_plugin.detectors.results import People, Person
 from nvr_plugin.drawing import CONFIRMED
 from nvr_plugin.service.camera import View
-from nvr_plugin.service.overlay import REFUSED, SCANNED, draw_view
+from nvr_plugin.service.overlay import HELD, REFUSED, SCANNED, draw_view
+from nvr_plugin.vision.boxes import Box
 from tests.videos import sliding_block
-
-MARKUP = '<img src=x> & "Café"'
 
 
 def status(url, **headers):
@@ -75,3 +75,11 @@ def test_the_tuning_picture_shows_foreground_regions_and_kept_and_refused_boxes(
     ]
     assert all(shows(full, colour) for colour in (CONFIRMED, SCANNED, REFUSED))
     assert (plain[100, 110].tolist(), full[100, 110].tolist()) == ([30] * 3, [142, 15, 142])
+
+
+def test_people_who_are_held_are_drawn_as_such():
+    frame, detector = np.zeros((200, 300, 3), np.uint8), open_detector("motion")
+    rows = [Person(Box(x, 100, 40, 100), (x, 150), 0.9, x, True, x == 150) for x in (50, 150)]
+    result = People.of(rows, (300, 200)), detector.inspect()
+    drawn = draw_view(View(frame, result, None, unseen=[(230, 50, 270, 150)]), False, False)
+    np.testing.assert_allclose(drawn[100, [30, 130, 230]], [CONFIRMED, HELD, HELD], rtol=0.15)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from nvr_plugin.service.editing.spans import Node, Span, comments, outline
 from nvr_plugin.strict_yaml import BOM
 
-_STAND_INS = {"source": "'ADDRESS'", "password": "'PASSWORD'"}
+_STAND_INS = {"source": "'ADDRESS'", "username": "'USERNAME'", "password": "'PASSWORD'"}
 
 
 class Step(NamedTuple):
@@ -50,17 +50,15 @@ def _instruction(line: int, column: int, old: str, new: str) -> str:
     else:
         action = f"replace “{old.strip()}” with this" if new.strip() else f"delete “{old.strip()}”"
         told = f"In line {line}, at column {column}, {action if old.strip() else 'insert this'}"
-    for key, stand_in in _STAND_INS.items():
-        if stand_in in new:
-            told += f", with the camera's {stand_in.strip(chr(39)).lower()} for {stand_in}"
-            told += " (write any ' in it twice)" if key == "password" else ""
+    if used := [stand_in for stand_in in _STAND_INS.values() if stand_in in new]:
+        told += f". Put the camera's own in the quotes of {', '.join(used)}, with any ' doubled"
     return told
 
 
 def _to_paste(piece: _Piece, before: list[_Piece]) -> str:
     if piece.key == "#":
         return "#"
-    is_plain = piece not in before and piece.key == "source" and not set(piece.text) & set("@=")
+    is_plain = piece not in before and piece.key != "password" and not set(piece.text) & set("@=")
     if not piece.key or is_plain or piece.text == '""':
         return piece.text
     return _STAND_INS[piece.key]

@@ -1,0 +1,66 @@
+from itertools import pairwise
+
+import numpy as np
+import pytest
+
+from nvr_plugin.service.totals import LineTotals
+from nvr_plugin.vision.boxes import Box
+from tests.service.test_visits import Scene
+
+UPWARDS = [[0.5, 0.8], [0.5, 0.2]]  # seen from its first point, the frame's right is on the right
+
+
+def walk(scene, *stops, feet=500, confirmed=True, height=200):
+    for start, end in pairwise(stops):
+        for x in np.linspace(start, end, 6):
+            scene.show(0.2, (Box(x, feet - height / 2, 80, height), 0.9, 1, confirmed))
+
+
+def totals(scene):
+    return tuple(scene.on(f"lines/gate/person/{way}")[-1] for way in ("in", "out"))
+
+
+@pytest.mark.parametrize(
+    ("stops", "feet", "expected"),
+    [
+        ((300, 700), 500, (1, 0)),
+        ((700, 300), 500, (0, 1)),
+        ((300, 700, 300, 700), 500, (2, 1)),
+        ((300, 530, 470, 540, 460, 700), 500, (1, 0)),  # dithers, and goes on
+        ((300, 530, 470, 540, 300), 500, (0, 0)),  # dithers, and turns back
+        ((300, 520), 500, (1, 0)),  # vanishes just past it
+        ((300, 700), 900, (0, 0)),  # passes its end
+    ],
+)
+def test_crossings_are_counted_each_way(stops, feet, expected):
+    scene = Scene(lines={"Gate": UPWARDS})
+    walk(scene, *stops, feet=feet)
+    scene.show(6)
+    assert totals(scene) == expected
+    assert tuple(LineTotals(scene.store).of("Gate", "person", w) for w in ("in", "out")) == expected
+    assert len(scene.outbox.waiting_events()[-1]["after"]["crossings"]) == sum(expected)
+
+
+def test_a_crossing_raises_an_update_at_once():
+    scene = Scene(zone="0,0,0.1,0,0,0.1", lines={"Gate": "0.5,0.8,0.5,0.2"})
+    walk(scene, 300, 700)
+    _, update = scene.outbox.waiting_events()
+    assert update["before"]["crossings"] == []
+    assert update["after"]["crossings"] == [{"line": "gate", "direction": "in", "time": 1.0}]
+
+
+@pytest.mark.parametrize("is_confirmed_later", [True, False])
+def test_a_crossing_before_the_confirmation_counts_only_with_it(is_confirmed_later):
+    scene = Scene(lines={"Gate": UPWARDS})
+    walk(scene, 400, 600, confirmed=False)
+    walk(scene, 600, 700, confirmed=is_confirmed_later)
+    assert totals(scene) == (is_confirmed_later, 0)
+
+
+def test_a_line_that_is_moved_over_someone_counts_nothing():
+    scene = Scene(lines={"Gate": UPWARDS})
+    walk(scene, 300, 400)
+    scene.reporter.visits.configure({}, 5, False, {"Gate": ((0.2, 0.8), (0.2, 0.2))})
+    walk(scene, 400, 450)
+    scene.show(6)
+    assert totals(scene) == (0, 0)
