@@ -6,9 +6,13 @@ mqtt:
   username: nvr-plugin
   password: ${MQTT_PASSWORD}  # from the environment
 
-# The live page and its zone editor, at http://127.0.0.1:8765/ on this machine only.
+# The page, which also edits this file, at http://127.0.0.1:8765/ on this machine only.
 web:
   port: 8765
+
+history:
+  days: 30
+  pictures: false
 
 # For every camera, unless it says otherwise.
 defaults:
@@ -23,6 +27,8 @@ cameras:
     zones:  # x, y in fractions of the frame, from the top left; feet decide who is inside
       Steps: [[0.3, 0.6], [0.7, 0.6], [0.8, 1], [0.2, 1]]
       Path: 0,0.4,0.3,0.4,0.2,1,0,1  # as pasted from Frigate
+    lines:  # crossings from left to right, seen from the first point, count as `in`
+      Gate: [[0.3, 0.4], [0.7, 0.4]]
     masks:  # nobody who stands here is reported: the pavement
       - [[0, 0], [1, 0], [1, 0.25], [0, 0.25]]
 

@@ -11,6 +11,7 @@ Colour = tuple[int, int, int]  # BGR
 
 CONFIRMED: Colour = (80, 220, 60)
 UNCONFIRMED: Colour = (0, 200, 255)
+SMALL_SCREEN_ZOOM = 2.0  # for a picture that a phone shows smaller than it is
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
@@ -38,24 +39,32 @@ def outlines(people: People) -> list[np.ndarray]:
 
 
 def draw_boxes(
-    canvas: np.ndarray, xyxy: np.ndarray, colour: Colour, labels: Sequence[str] = ()
+    canvas: np.ndarray,
+    xyxy: np.ndarray,
+    colour: Colour,
+    labels: Sequence[str] = (),
+    zoom: float = 1,
 ) -> None:
     for index, (left, top, right, bottom) in enumerate(xyxy):
         corners = np.array([(left, top), (right, top), (right, bottom), (left, bottom)])
-        draw_outline(canvas, corners, colour, labels[index] if labels else "")
+        draw_outline(canvas, corners, colour, labels[index] if labels else "", zoom)
 
 
-def draw_outline(canvas: np.ndarray, corners: np.ndarray, colour: Colour, label: str = "") -> None:
+def draw_outline(
+    canvas: np.ndarray, corners: np.ndarray, colour: Colour, label: str = "", zoom: float = 1
+) -> None:
     """A closed outline through `corners` (N, 2, in pixels), with its label above it."""
     points = np.round(corners).astype(np.int32)
-    thickness = max(1, round(min(canvas.shape[:2]) / 300))
+    thickness = max(1, round(zoom * min(canvas.shape[:2]) / 300))
     cv2.polylines(canvas, [points], True, colour, thickness, cv2.LINE_AA)
     if label:
-        _draw_label(canvas, label, *points.min(axis=0).tolist(), colour=colour)
+        _draw_label(canvas, label, *points.min(axis=0).tolist(), colour=colour, zoom=zoom)
 
 
-def _draw_label(canvas: np.ndarray, text: str, left: int, bottom: int, *, colour: Colour) -> None:
-    scale = max(0.35, min(canvas.shape[:2]) / 1300)
+def _draw_label(
+    canvas: np.ndarray, text: str, left: int, bottom: int, *, colour: Colour, zoom: float
+) -> None:
+    scale = max(0.35, zoom * min(canvas.shape[:2]) / 1300)
     (width, height), descent = cv2.getTextSize(text, _FONT, scale, 1)
     left = max(0, min(left, canvas.shape[1] - width))
     bottom = max(bottom, height + descent)

@@ -220,7 +220,7 @@ class RunningService(Program):
 
     def send(self, path: str, body: object = None, method: str = "POST") -> tuple[int, bytes]:
         """As the page does. Gives the status and the body, of a refusal too."""
-        headers = {"X-Requested-With": "nvr-plugin"}
+        headers = {"X-Nvr-Plugin": "1"}
         request = urllib.request.Request(
             self.url + path, json.dumps(body).encode(), headers, method=method
         )

@@ -10,8 +10,8 @@ from benchmarks.service.programs import Broker, RunningService
 from nvr_plugin.cli.demo import CLIP
 
 _SHAPES = {
-    "zones": {"Left": [[0, 0.55], [0.4, 0.55], [0.36, 1], [0, 1]]},
-    "lines": {"Middle": [[0.5, 1], [0.5, 0.45]]},
+    "zones": {"Drive": [[0.65, 0.55], [1, 0.55], [1, 1], [0.7, 1]]},
+    "lines": {"Gate": [[0.15, 1], [0.15, 0.45]]},
 }
 
 

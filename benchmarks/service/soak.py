@@ -200,16 +200,15 @@ class Soak:
         recorded = {visit["id"] for visit in self.service.visits()}
         lines = [f"{name}/lines/gate/person/in" for name in self._cameras]
         totals = [[*map(int, self.listener.texts(topic))] for topic in lines]
+        falls = sum(a > b for total in totals for a, b in pairwise(total))
         return {
             "Events heard, and repeated": f"{len(set(heard))}, {len(heard) - len(set(heard))}",
-            "Visits, and those without a new or an end": f"{len(visits)}, {len(visits) - len(whole)}",
+            "Visits, and those without new or end": f"{len(visits)}, {len(visits) - len(whole)}",
             "Breaks in a visit's chain of events": breaks,
             "Visits only in the events, only in the history": (
                 f"{len(visits.keys() - recorded)}, {len(recorded - visits.keys())}"
             ),
-            "Crossings, and times that a total fell": (
-                f"{sum(t[-1] for t in totals)}, {sum(a > b for t in totals for a, b in pairwise(t))}"
-            ),
+            "Crossings, and times that a total fell": f"{sum(t[-1] for t in totals)}, {falls}",
         }
 
 

@@ -12,7 +12,7 @@ services:
         required: false
         format: raw # or Compose would turn pa$word1 into pa. It needs Compose 2.30
     volumes:
-      - ./config:/config:ro
+      - ./config:/config # the page saves here, if user 10001 owns it
       - state:/state
     read_only: true
     tmpfs: [/tmp]

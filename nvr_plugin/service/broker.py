@@ -29,7 +29,20 @@ class BrokerLink:
         self._topics, self._outbox, self._journal, self._fleet = topics, outbox, journal, fleet
         self._own: set[str] = set()
         self._discovery: Discovery | None = None
-        self.publisher: Publisher = self._connect(config) if config else Printer(outbox, topics)
+        self._config = config
+        self.publisher = self._new_publisher()
+
+    def switch(self, config: MqttConfig | None) -> None:
+        """To other settings under the same topics. Events wait in the outbox meanwhile."""
+        if config == self._config:
+            return
+        if self._discovery and _discovery_prefix(config) != _discovery_prefix(self._config):
+            self._discovery.announce({}, ())
+            self._discovery = None
+        self.publisher.make_way(says_offline=_address(config) != _address(self._config))
+        self._config = config
+        self.publisher = self._new_publisher()
+        self.publisher.start()
 
     def announce(self, cameras: Cameras, elsewhere: Collection[str]) -> None:
         """Topics of what is gone are cleared, and remembered until the broker has done so."""
@@ -51,11 +64,13 @@ class BrokerLink:
     def _note_cleared(self, topics: set[str]) -> None:
         self._journal.forget_retained(topics - self._own)
 
-    def _connect(self, config: MqttConfig) -> MqttPublisher:
-        publisher = MqttPublisher(self._outbox, self._topics, config)
+    def _new_publisher(self) -> Publisher:
+        if not self._config:
+            return Printer(self._outbox, self._topics)
+        publisher = MqttPublisher(self._outbox, self._topics, self._config)
         publisher.subscribe(self._topics.any_camera.detect_set, self._switch_detection)
-        if config.home_assistant:
-            self._discovery = Discovery(self._outbox, self._topics, config.discovery_prefix)
+        if prefix := _discovery_prefix(self._config):
+            self._discovery = self._discovery or Discovery(self._outbox, self._topics, prefix)
             self._discovery.listen(publisher)
         return publisher
 
@@ -69,3 +84,11 @@ class BrokerLink:
             camera.wants_detection = command == ON
         elif command:
             logger.warning("%s: detect/set takes ON or OFF", camera.name)
+
+
+def _address(config: MqttConfig | None) -> tuple[str, int] | None:
+    return (config.host, config.effective_port) if config else None
+
+
+def _discovery_prefix(config: MqttConfig | None) -> str | None:
+    return config.discovery_prefix if config and config.home_assistant else None

@@ -30,7 +30,7 @@ def check_origin(request: web.Request) -> None:
     """
     if request.method in ("GET", "HEAD"):
         return
-    is_ours = request.headers.get("X-Requested-With") == "nvr-plugin"
+    is_ours = "X-Nvr-Plugin" in request.headers
     if not is_ours or request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
         raise web.HTTPForbidden(text="Only the page itself may make changes.\n")
 

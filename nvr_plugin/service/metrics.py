@@ -1,6 +1,6 @@
 """Prometheus metrics, read from the service's own counters only when they are scraped."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 from prometheus_client import CollectorRegistry, Metric, ProcessCollector
 from prometheus_client.core import CounterMetricFamily as Counter
@@ -9,8 +9,7 @@ from prometheus_client.registry import Collector
 
 from nvr_plugin.config import safe_id
 from nvr_plugin.service.camera import Camera
-from nvr_plugin.service.outbox import Outbox
-from nvr_plugin.service.publishers import Publisher
+from nvr_plugin.service.runtime import Runtime
 
 _PER_CAMERA: list[tuple[type[Counter | Gauge], str, str, Callable[[Camera], float]]] = [
     (Gauge, "camera_online", "1 while frames arrive.", lambda c: c.reporter.online),
@@ -26,10 +25,8 @@ _PER_CAMERA: list[tuple[type[Counter | Gauge], str, str, Callable[[Camera], floa
 
 
 class ServiceMetrics(Collector):
-    def __init__(self, cameras: Iterable[Camera], outbox: Outbox, publisher: Publisher) -> None:
-        self._cameras = cameras
-        self._outbox = outbox
-        self._publisher = publisher
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
         self.registry = CollectorRegistry()
         self.registry.register(self)
         ProcessCollector(registry=self.registry)
@@ -37,10 +34,11 @@ class ServiceMetrics(Collector):
     def collect(self) -> Iterator[Metric]:
         for kind, name, meaning, read in _PER_CAMERA:
             family = kind(f"nvr_plugin_{name}", meaning, labels=["camera"])
-            for camera in self._cameras:
+            for camera in self._runtime.cameras:
                 family.add_metric([safe_id(camera.name)], read(camera))
             yield family
-        waiting, dropped = len(self._outbox.waiting_events()), self._outbox.events_dropped
-        yield Gauge("nvr_plugin_broker_connected", "1 if connected.", self._publisher.connected)
+        outbox, publisher = self._runtime.outbox, self._runtime.publisher
+        waiting, dropped = len(outbox.waiting_events()), outbox.events_dropped
+        yield Gauge("nvr_plugin_broker_connected", "1 if connected.", publisher.connected)
         yield Gauge("nvr_plugin_events_waiting", "Events not yet acknowledged.", waiting)
         yield Counter("nvr_plugin_events_dropped", "Events lost to a full queue.", dropped)

@@ -5,6 +5,7 @@ import numpy as np
 
 from nvr_plugin.drawing import (
     CONFIRMED,
+    SMALL_SCREEN_ZOOM,
     UNCONFIRMED,
     Colour,
     canvas_of,
@@ -33,14 +34,18 @@ def draw_view(view: View, foreground: bool, regions: bool) -> Picture:
     if regions:
         draw_boxes(canvas, inspection.regions, SCANNED)
         draw_boxes(canvas, inspection.refused, REFUSED)
-    draw_boxes(canvas, np.array(view.unseen), HELD, ["held, out of sight"] * len(view.unseen))
+    unseen = np.array(view.unseen)
+    draw_boxes(canvas, unseen, HELD, ["held, unseen"] * len(unseen), SMALL_SCREEN_ZOOM)
     for corners, score, confirmed, held in zip(
         outlines(people), people.confidence, people.confirmed, people.held, strict=True
     ):
-        if held:
-            draw_outline(canvas, corners, HELD, "held, keeps still")
-        elif confirmed:
-            draw_outline(canvas, corners, CONFIRMED, f"counted {score:.0%}")
-        else:
-            draw_outline(canvas, corners, UNCONFIRMED, f"not counted {score:.0%}")
+        draw_outline(canvas, corners, *_marking(score, confirmed, held), SMALL_SCREEN_ZOOM)
     return canvas
+
+
+def _marking(score: float, confirmed: bool, held: bool) -> tuple[Colour, str]:
+    if held:
+        return HELD, "held, still"
+    if confirmed:
+        return CONFIRMED, f"counted {score:.0%}"
+    return UNCONFIRMED, f"not counted {score:.0%}"

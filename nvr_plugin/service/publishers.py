@@ -42,7 +42,7 @@ class Publisher(threading.Thread):
         self.problem: str | None = None  # why the last try to connect failed
         self._outbox = outbox
         self._topics = topics
-        self._closing = threading.Event()
+        self._closing, self._says_offline = threading.Event(), False
         self._has_tried = threading.Event()
 
     def start_and_try(self) -> None:
@@ -55,6 +55,12 @@ class Publisher(threading.Thread):
         self._closing.set()
         self._outbox.changed.set()
         self.join(_FLUSH_SECONDS)
+
+    def make_way(self, says_offline: bool) -> None:
+        """End for good, since two publishers would share the outbox's messages between them."""
+        self._says_offline = says_offline
+        self.close()
+        self.join()
 
     def _wait_for_work(self) -> bool:
         """Whether `close` was called. Asked before the outbox is read, so nothing is left in it."""
@@ -246,6 +252,8 @@ class MqttPublisher(Publisher):
             for number, event in events:
                 in_flight[connection.publish(Message(self._topics.events, event), qos=1)] = number
             if closing and not in_flight:
+                if self._says_offline:
+                    connection.publish(Message(self._topics.available, OFFLINE, True), qos=0)
                 return
 
 

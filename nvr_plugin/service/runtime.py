@@ -14,7 +14,7 @@ from nvr_plugin.service.fleet import Fleet
 from nvr_plugin.service.history import History
 from nvr_plugin.service.journal import Journal
 from nvr_plugin.service.outbox import Outbox
-from nvr_plugin.service.publishers import tls_context
+from nvr_plugin.service.publishers import Publisher, tls_context
 from nvr_plugin.service.recovery import migrate_queue, settle_visits
 from nvr_plugin.service.settings import ServiceConfig, WebConfig
 from nvr_plugin.service.topics import OFFLINE, ONLINE, Topics
@@ -38,6 +38,7 @@ class Runtime:
     def __init__(self, share: Share, stack: ExitStack) -> None:
         """`stack` closes the files."""
         self.config = config = share.config
+        self.elsewhere = share.elsewhere
         self.awaits_restart: list[str] = []  # settings that were changed, and are not in use
         self.lock = threading.RLock()  # for whoever starts, stops or changes cameras
         self._is_running = False
@@ -51,15 +52,16 @@ class Runtime:
         stack.callback(self.history.close)
         migrate_queue(StateStore(folder, name), self._journal)
         self.outbox = Outbox(self._journal)
-        self._topics = Topics(instance=config.instance)
-        if config.mqtt:
-            self._topics = Topics(config.mqtt.topic_prefix, config.instance)
+        self._topics = Topics(_topic_prefix(config), config.instance)
         self.cameras = Fleet(config.cameras, folder, self._topics, self.outbox, self.history)
         if self.cameras and all(faults := [camera.fault for camera in self.cameras]):
             raise InputError(str(faults[0]))
         self._link = BrokerLink(config.mqtt, self._topics, self.outbox, self._journal, self.cameras)
         self._link.announce(config.cameras, share.elsewhere)
-        self.publisher = self._link.publisher
+
+    @property
+    def publisher(self) -> Publisher:
+        return self._link.publisher
 
     def start(self) -> None:
         settle_visits(self.cameras, self._journal, self.outbox)
@@ -90,7 +92,7 @@ class Runtime:
             self.history.prune()
         with self.lock:
             finished = self.cameras and not any(camera.is_alive() for camera in self.cameras)
-        return self.publisher.is_alive() and not finished
+            return self.publisher.is_alive() and not finished
 
     def stop(self) -> None:
         with self.lock:
@@ -117,16 +119,17 @@ class Runtime:
                 self._locks.hold([*self.config.cameras, *cameras])
                 yield
                 self.cameras.change(cameras, detectors, renamed)
+                self._take_settings(share)
+                self._link.switch(self.config.mqtt)
                 self._link.announce(cameras, share.elsewhere)
-                self._take_settings(share.config)
             finally:
                 self._locks.hold(self.config.cameras)
 
-    def _take_settings(self, new: ServiceConfig) -> None:
-        old = self.config
-        fixed = [
-            k for k in ("mqtt", "instance", "state_folder") if getattr(new, k) != getattr(old, k)
-        ]
+    def _take_settings(self, share: Share) -> None:
+        old, (new, self.elsewhere) = self.config, share
+        fixed = [k for k in ("instance", "state_folder") if getattr(new, k) != getattr(old, k)]
+        if new.mqtt and new.mqtt.topic_prefix != self._topics.prefix:
+            fixed.append("mqtt")
         # A login belongs to its address: one for loopback may be too weak for the open port.
         if _address(new.web) != _address(old.web):
             fixed.append("web")
@@ -136,6 +139,10 @@ class Runtime:
             logger.warning("%s: the change takes effect at the next start", ", ".join(fixed))
         if new.history != old.history:
             self.history.config, self._prune_at = new.history, 0.0
+
+
+def _topic_prefix(config: ServiceConfig) -> str:
+    return config.mqtt.topic_prefix if config.mqtt else Topics.prefix
 
 
 def _address(web: WebConfig | None) -> tuple[str, int] | None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from nvr_plugin.drawing import CONFIRMED, canvas_of, draw_boxes
+from nvr_plugin.drawing import CONFIRMED, SMALL_SCREEN_ZOOM, canvas_of, draw_boxes
 from nvr_plugin.vision.frames import Picture, Size
 from nvr_plugin.vision.orientation import Orientation
 from nvr_plugin.visits import Description
@@ -66,7 +66,7 @@ class Snapshots:
             if best.unsent and (visit_id in ended or now - best.sent_at >= _PAUSE_SECONDS):
                 (colour, box, orientation), best.unsent, best.sent_at = best.unsent, None, now
                 canvas = canvas_of(colour())
-                draw_boxes(canvas, np.array([box]), CONFIRMED)
+                draw_boxes(canvas, np.array([box]), CONFIRMED, zoom=SMALL_SCREEN_ZOOM)
                 shots.append(Shot(visit_id, canvas, orientation))
         # The newest message stays, so it should show someone who is still there.
         return sorted(shots, key=lambda shot: shot.visit_id not in ended)

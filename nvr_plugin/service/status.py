@@ -24,6 +24,7 @@ def describe_service(runtime: Runtime, file: ConfigFile) -> dict[str, Any]:
     return {
         "time": time.time(),
         "cameras": [_describe_camera(camera) for camera in runtime.cameras],
+        "elsewhere": sorted(runtime.elsewhere),
         "defaults": (config.defaults or CameraDefaults()).model_dump(include={*SETTINGS}),
         "broker": broker,
         "history": config.history.model_dump()

@@ -42,7 +42,7 @@ Check = Callable[[web.Request], None]
 class LivePage:
     def __init__(self, runtime: Runtime, file: ConfigFile, ingress: Ingress | None) -> None:
         self._runtime, self._ingress, self._routes = runtime, ingress, Routes(runtime, file)
-        self._metrics = ServiceMetrics(runtime.cameras, runtime.outbox, runtime.publisher)
+        self._metrics = ServiceMetrics(runtime)
 
     @contextmanager
     def serving(self) -> Iterator[None]:

@@ -12,7 +12,13 @@ import pytest
 import yaml
 
 from nvr_plugin.cli.run import command as run
-from nvr_plugin.service.settings import CameraConfig, MqttConfig, ServiceConfig, WebConfig
+from nvr_plugin.service.settings import (
+    CameraConfig,
+    HistoryConfig,
+    MqttConfig,
+    ServiceConfig,
+    WebConfig,
+)
 from nvr_plugin.service.topics import Topics
 
 ROOT = Path(__file__).parents[2]
@@ -55,7 +61,7 @@ def test_the_schema_agrees_with_the_check(camera, valid):
 
 def test_the_docs_name_every_setting_and_topic():
     settings = (ROOT / "docs" / "configuration.md").read_text()
-    for model in (ServiceConfig, CameraConfig, MqttConfig, WebConfig):
+    for model in (ServiceConfig, CameraConfig, MqttConfig, WebConfig, HistoryConfig):
         assert [key for key in model.model_fields if f"`{key}`" not in settings] == []
     page = (ROOT / "docs" / "mqtt.md").read_text()
     topics = [t for key, t in vars(Topics().camera("x")).items() if not key.startswith("_")]

@@ -107,11 +107,11 @@ def test_the_page_says_what_is_wrong_and_follows_the_file(
     app.configure({"cameras": {"a": {"sorce": crossing}}})
     page.click("#reload")
     expect(page.locator("#notice")).to_contain_text("did you mean 'source'?")
-    app.configure({"cameras": {"new": {"source": crossing, "loop": True, "detector": "motion"}}})
+    app.configure({"instance": "a", "cameras": {"new": {"source": crossing, "loop": True}}})
     app.reload()
     expect(page.locator(".card h2")).to_have_text(["new"])
     expect(page.locator("#notice")).to_have_text(
-        "Restart the service to use the new mqtt settings."
+        "Restart the service to use the new instance settings."
     )
     app.stop()
     expect(page.locator("#lost")).to_be_visible()

@@ -3,7 +3,7 @@
 import json
 import urllib.request
 
-from benchmarks.service.programs import LOOPBACK, free_port, wait_until
+from benchmarks.service.programs import LOOPBACK, Broker, free_port, wait_until
 from tests.service.test_mqtt import WHOLE, discovery, retained
 from tests.service.test_web import status
 
@@ -76,6 +76,27 @@ def test_a_new_login_holds_at_once_and_a_new_port_waits_with_its_own(service, em
     assert status(app.url) == 401
 
 
+def test_a_broker_is_added_and_replaced_without_a_restart(
+    service, broker, listener, running, crossing, tmp_path
+):
+    config = {"defaults": DEFAULTS, "cameras": {"hall": {"source": crossing}}}
+    app, second = service(**config), running(Broker(tmp_path / "second"))
+    app.wait_for_cameras()
+    for mqtt in (broker.settings, broker.settings | {"username": "other"}):
+        connections = app.output.count("connected to the MQTT")
+        app.configure(config | {"mqtt": mqtt})
+        app.reload()
+        wait_until(lambda n=connections: app.output.count("connected to the MQTT") > n, "it")
+        listener.wait_for("hall/person", "1")
+    assert set(listener.texts("available")) == {"online"} and listener.last(discovery("hall"))
+    app.configure(config | {"mqtt": second.settings | {"home_assistant": False}})
+    app.reload()
+    wait_until(lambda: retained(second).get("available") == "online", "the second broker")
+    assert retained(second)["hall/person"] == "1" and retained(broker)["available"] == "offline"
+    assert discovery("hall") not in retained(broker) | retained(second)
+    assert app.output.count("hall: online") == 1 and listener.events("end") == []
+
+
 def test_line_totals_outlast_a_crash_and_follow_a_renamed_camera(
     service, broker, listener, crossing
 ):
@@ -110,7 +131,7 @@ def test_an_edit_made_elsewhere_is_kept_or_stops_the_save(service, empty):
 
 def test_only_the_page_itself_changes_anything(service, empty):
     app = service({"hall": {"source": empty}})
-    before, ours = app.config_file.read_bytes(), {"X-Requested-With": "nvr-plugin"}
+    before, ours = app.config_file.read_bytes(), {"X-Nvr-Plugin": "1"}
 
     def answer(method, path, headers):
         request = urllib.request.Request(

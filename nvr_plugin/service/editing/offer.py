@@ -36,23 +36,29 @@ def steps_between(old: str, new: str) -> list[Step]:
             lead = "".join(piece.text for piece in before[:start])
             gone = "".join("***" if piece.key else piece.text for piece in before[start:end])
             come = "".join(_to_paste(piece, before) for piece in after[new_start:new_end])
-            line, column = lead.count("\n") + 1, len(lead) - lead.rfind("\n")
-            steps.append(Step(line, column, gone, come, _instruction(line, column, gone, come)))
+            steps.append(_step(lead, gone, come))
     return steps
 
 
-def _instruction(line: int, column: int, old: str, new: str) -> str:
-    if column == 1 and all(text[-1:] in ("", "\n") for text in (old, new)):
+def _step(lead: str, old: str, new: str) -> Step:
+    is_whole = all(text[-1:] in ("", "\n") for text in (lead, old, new))
+    if not is_whole:  # nobody can see the blanks at the ends of what they are to replace
+        while old[:1].isspace() and old[0] == new[:1]:
+            lead, old, new = lead + old[0], old[1:], new[1:]
+        while old[-1:].isspace() and old[-1] == new[-1:]:
+            old, new = old[:-1], new[:-1]
+    line, column = lead.count("\n") + 1, len(lead) - lead.rfind("\n")
+    if is_whole:
         last = line + old.count("\n") - 1
         lines = f"line {line}" if last == line else f"lines {line} to {last}"
         told = f"Replace {lines} with this" if new else f"Delete {lines}"
         told = told if old else f"Insert this after line {line - 1}"
     else:
-        action = f"replace “{old.strip()}” with this" if new.strip() else f"delete “{old.strip()}”"
-        told = f"In line {line}, at column {column}, {action if old.strip() else 'insert this'}"
+        action = f"replace “{old}” with this" if new else f"delete “{old}”"
+        told = f"In line {line}, at column {column}, {action if old else 'insert this'}"
     if used := [stand_in for stand_in in _STAND_INS.values() if stand_in in new]:
         told += f". Put the camera's own in the quotes of {', '.join(used)}, with any ' doubled"
-    return told
+    return Step(line, column, old, new, told)
 
 
 def _to_paste(piece: _Piece, before: list[_Piece]) -> str:

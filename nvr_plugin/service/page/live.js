@@ -56,7 +56,7 @@ export const live = {
   root,
   open() {},
   refresh() {
-    const { cameras } = service.status;
+    const { cameras, elsewhere } = service.status;
     for (const [id, card] of cards) {
       if (cameras.some((camera) => camera.id === id)) continue;
       card.stage.isClosed = true;
@@ -65,7 +65,8 @@ export const live = {
     for (const { id } of cameras) if (!cards.has(id)) cards.set(id, new Card(id));
     setChildren(document.getElementById("cards"), cameras.map(({ id }) => cards.get(id).root));
     for (const camera of cameras) cards.get(camera.id).show(camera);
-    document.getElementById("welcome").hidden = cameras.length > 0;
+    document.getElementById("welcome").hidden = cameras.length + elsewhere.length > 0;
+    setText(document.getElementById("elsewhere"), elsewhere.length ? `Other shards run these, once they have read the file: ${elsewhere.join(", ")}.` : "");
     document.getElementById("key").hidden = cameras.length === 0;
   },
 };

@@ -6,7 +6,7 @@ import { sentence } from "./words.js";
 
 function step({ instruction, new: text }) {
   const item = element("li", {}, `${instruction}.`);
-  if (text.trim()) {
+  if (text) {
     const rows = Math.min(12, text.trimEnd().split("\n").length + 1);
     item.append(element("textarea", { value: text, readOnly: true, wrap: "off", rows, ariaLabel: "Text to paste", onfocus: (event) => event.target.select() }));
   }

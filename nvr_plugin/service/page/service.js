@@ -16,7 +16,7 @@ export async function request(path, method = "GET", body = undefined) {
   const response = await fetch(address(path), {
     method,
     body: body && JSON.stringify(body),
-    headers: { "X-Requested-With": "nvr-plugin" },
+    headers: { "X-Nvr-Plugin": "1" },
     signal: AbortSignal.timeout(method === "GET" ? READ_MS : WRITE_MS),
   }).catch(() => {
     throw new Error("the service does not answer");
