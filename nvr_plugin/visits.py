@@ -107,7 +107,15 @@ class Visit:
         self.use(zones, lines)
 
     def use(self, zones: Zones, lines: Mapping[str, Line]) -> None:
-        self._membership, self._lines = Membership(zones, self.description.current_zones), lines
+        self._zones, self._lines = zones, lines
+        self._membership = Membership(zones, self.description.current_zones)
+
+    def catch_up(self, announced: Description) -> None:
+        """After a crash, the last event can be newer than what was saved of the visit."""
+        self.announced = announced
+        if announced.frame_time > self.description.frame_time:
+            self.description = announced.model_copy()
+            self.use(self._zones, self._lines)
 
     def walk(self, seen: Seen, moment: Moment) -> None:
         self._note(

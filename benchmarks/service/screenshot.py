@@ -25,10 +25,10 @@ def main(output: Path) -> None:
     ):
         cameras = {"Demo": {"source": CLIP, "loop": True} | _SHAPES}
         with RunningService(Path(temporary), {"mqtt": broker.settings, "cameras": cameras}) as app:
-            page = browser.new_page(viewport={"width": 760, "height": 610})
+            page = browser.new_page(viewport={"width": 760, "height": 588})
             page.goto(app.url)
             page.wait_for_selector(".card.occupied:has(.counts .occupied):has-text('1 in')")
-            page.screenshot(path=output, quality=85)
+            page.screenshot(path=output)
 
 
 if __name__ == "__main__":

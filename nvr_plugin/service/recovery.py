@@ -29,7 +29,8 @@ def settle_visits(cameras: Iterable[Camera], journal: Journal, outbox: Outbox) -
     for camera in cameras:
         visits = camera.reporter.visits.by_track
         for track_id, visit in list(visits.items()):
-            if announced.pop(visit.description.id, None):
+            if last := announced.pop(visit.description.id, None):
+                visit.catch_up(Description.model_validate(last))
                 continue
             if journal.is_new:
                 journal.adopt(visit.description.model_dump())

@@ -52,6 +52,7 @@ LAYOUTS = {
     "four spaces": BLOCK.replace("    - 0,0", "      - 0,0")
     .replace("    - [[", "      - [[")
     .replace("  ", "    "),
+    "mixed line ends": BLOCK.replace("\n", "\r\n", 9).replace("[1, 0]\n", "[1, 0]\r"),
     "readme": 'web:\ncameras:\n  porch: {source: "rtsp://me:hunter2@porch.test/sub"}',
     "one line": '{"web": {}, "cameras": {"porch": {"source": "rtsp://p/hunter2", "zones": {},},}}',
     "frigate": """\
@@ -104,7 +105,7 @@ def edited(file, text, kind, camera="porch", **fields):
 
 def followed(text, steps):
     """Does with the text what each step tells the user to."""
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
     for step in steps:
         start = (
             sum(map(len, text.splitlines(keepends=True)[: step["line"] - 1])) + step["column"] - 1

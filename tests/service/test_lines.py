@@ -3,6 +3,8 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from nvr_plugin.service.journal import Journal
+from nvr_plugin.service.recovery import settle_visits
 from nvr_plugin.service.totals import LineTotals
 from nvr_plugin.vision.boxes import Box
 from tests.service.test_visits import Scene
@@ -64,3 +66,17 @@ def test_a_line_that_is_moved_over_someone_counts_nothing():
     walk(scene, 400, 450)
     scene.show(6)
     assert totals(scene) == (0, 0)
+
+
+def test_a_crossing_that_was_announced_but_not_saved_outlasts_a_crash():
+    scene, restarted = Scene(lines={"Gate": UPWARDS}), Scene(lines={"Gate": UPWARDS})
+    walk(scene, 300, 400)
+    saved = scene.reporter.visits.by_track[1].description.model_copy()
+    walk(scene, 400, 700)
+    journal, last = Journal(), scene.outbox.waiting_events()[-1]
+    journal.add({1: last})
+    restarted.reporter.visits.restore({1: saved})
+    settle_visits([restarted], journal, restarted.outbox)
+    restarted.show(6)
+    (end,) = restarted.outbox.waiting_events()
+    assert end["before"] == last["after"] and len(end["after"]["crossings"]) == 1

@@ -72,7 +72,7 @@ def _to_paste(piece: _Piece, before: list[_Piece]) -> str:
 
 def _pieces(text: str) -> list[_Piece]:
     """Lines, cut again round whatever may be secret."""
-    text = text.removeprefix(BOM).replace("\r\n", "\n")
+    text = re.sub(r"\r\n?", "\n", text.removeprefix(BOM))
     root = outline(text)
     private = dict(_secrets(root)) | dict.fromkeys(comments(text, root, 0, len(text)), "#")
     pieces = []

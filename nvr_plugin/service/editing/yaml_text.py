@@ -16,6 +16,7 @@ from nvr_plugin.service.editing.spans import Entry, Node, comments, outline
 from nvr_plugin.strict_yaml import BOM, Place, parse_yaml
 
 _INDENT = "  "
+_LINE_END = re.compile(r"\r\n?|\n|\Z")
 _SHARED = (
     "this setting is shared through a YAML anchor, or written in a form that the page cannot "
     "change safely; edit the file instead"
@@ -27,7 +28,7 @@ class YamlText:
 
     def __init__(self, text: str) -> None:
         self._bom = BOM if text.startswith(BOM) else ""
-        self._newline = "\r\n" if "\r\n" in text else "\n"
+        self._newline = _LINE_END.findall(text)[0] or "\n"
         self._text = text.removeprefix(BOM)
         self._data = _read(text)
 
@@ -119,7 +120,7 @@ class YamlText:
         if not parent.is_flow and _is_nested(value):
             self._add_lines(old.end, _block(value), " " * self._column(entry.start) + _INDENT)
             self._splice(entry.lead_end, old.end, "")
-        elif old.start < old.end and "\n" not in text[entry.lead_end : old.start]:
+        elif old.start < old.end and old.start < self._line_end(entry.lead_end).start():
             self._splice(old.start, old.end, _flow(value))
         else:
             self._splice(entry.lead_end, old.end, f" {_flow(value)}")
@@ -131,7 +132,7 @@ class YamlText:
         entries, entry = [*parent.entries.values()], parent.entries[key]
         start, end, index = entry.start, entry.value.end, entries.index(entry)
         if not parent.is_flow:
-            start, end = start - self._column(start), self._line_end(end) + len(self._newline)
+            start, end = start - self._column(start), self._line_end(end).end()
         elif comma := re.compile(r"\s*, *").match(self._text, end):
             end = comma.end()
         elif index and "#" not in self._text[entries[index - 1].value.end : start]:
@@ -139,17 +140,17 @@ class YamlText:
         self._splice(start, end, "")
 
     def _add_lines(self, after: int, lines: list[str], indent: str) -> None:
-        end = self._line_end(after)
+        end = self._line_end(after).start()
         self._splice(end, end, "".join(f"\n{indent}{line}" for line in lines))
 
     def _splice(self, start: int, end: int, new: str) -> None:
         self._text = self._text[:start] + new.replace("\n", self._newline) + self._text[end:]
 
     def _column(self, index: int) -> int:
-        return index - self._text.rfind("\n", 0, index) - 1
+        return index - max(self._text.rfind(end, 0, index) for end in "\r\n") - 1
 
-    def _line_end(self, index: int) -> int:
-        return index + len(re.split(r"[\r\n]", self._text[index:], maxsplit=1)[0])
+    def _line_end(self, index: int) -> re.Match[str]:
+        return next(_LINE_END.finditer(self._text, index))
 
 
 def _read(text: str) -> Any:
