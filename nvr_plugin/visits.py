@@ -228,18 +228,28 @@ class Visits:
             self.by_track[track_id] = Visit(description, self._zones, self._lines, announced=True)
             self.by_track[track_id].path = (paths or {}).get(track_id, [])
 
+    def follow(self, earlier: "Visits") -> None:
+        """Restored visits go on from the last events of the camera that this one replaces."""
+        for track_id, visit in self.by_track.items():
+            if (same := earlier.by_track.get(track_id)) and same.announced:
+                visit.catch_up(same.announced)
+
     @property
     def awaits_recheck(self) -> bool:
         # Over a copy, because other threads ask too.
         return any(visit.awaits_recheck for visit in list(self.by_track.values()))
 
     @property
+    def counted(self) -> Sequence[Visit]:
+        return _counted(list(self.by_track.values()))
+
+    @property
     def count(self) -> int:
-        return _count(list(self.by_track.values()))
+        return len(self.counted)
 
     def count_in(self, zone_id: str) -> int:
         visits = list(self.by_track.values())
-        return _count([visit for visit in visits if zone_id in visit.description.current_zones])
+        return len(_counted([each for each in visits if zone_id in each.description.current_zones]))
 
     def update(self, people: People, size: Size, moment: Moment) -> list[Change]:
         present = _seen(people, size, confirmed=True)
@@ -289,9 +299,9 @@ class Visits:
         return visit
 
 
-def _count(visits: Sequence[Visit]) -> int:
+def _counted(visits: Sequence[Visit]) -> Sequence[Visit]:
     """Whoever has left keeps a place occupied through the hold, but is never one more."""
-    return sum(not visit.has_departed for visit in visits) or min(len(visits), 1)
+    return [visit for visit in visits if not visit.has_departed] or visits[-1:]
 
 
 def _seen(people: People, size: Size, confirmed: bool) -> dict[int, Seen]:

@@ -1,6 +1,7 @@
 """Runs the service while it, its broker and its streams are killed, frozen and changed."""
 
 import json
+import re
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable
@@ -223,11 +224,15 @@ def _record(footage: Path, folder: Path, size: tuple[int, int], codec: str) -> P
 @scenes.footage_argument
 @scenes.detector_option
 @click.option("--minutes", default=20.0)
-def main(footage: Path, detector: str, minutes: float) -> None:
+@click.option(
+    "--only", default="", help="A pattern for the faults' names, such as 'Reload|Service'."
+)
+def main(footage: Path, detector: str, minutes: float, only: str) -> None:
     recoveries, memory = defaultdict(list), []
     with TemporaryDirectory() as temporary, ExitStack() as stack:
         soak = Soak(footage, Path(temporary), stack, detector)
-        began, faults = time.monotonic(), cycle(soak.faults().items())
+        faults = cycle([fault for fault in soak.faults().items() if re.search(only, fault[0])])
+        began = time.monotonic()
         names, outages = cycle(_STREAMS), cycle(_OUTAGE_SECONDS)
         while time.monotonic() - began < 60 * minutes:
             (fault, inflict), name = next(faults), next(names)

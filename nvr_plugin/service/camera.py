@@ -89,7 +89,7 @@ class Camera(threading.Thread):
             frame, people = self._latest
             result = None if people is None else (people, self._detector.inspect())
             picture = frame.bgr()
-            visits = self.reporter.visits.by_track.values()
+            visits = self.reporter.visits.counted
             unseen = [visit.description.box for visit in visits if visit.missing_since is not None]
             orientation = orientation_of(picture, frame.pixel_aspect, self.config)
             return View(picture, result, orientation, unseen)

@@ -85,8 +85,10 @@ class Fleet:
         for name, config in cameras.items():
             if name not in kept:
                 if name not in earlier or earlier[name].config.url() != config.url():
-                    self._accounts[config.account].renew(name)
+                    self._accounts[config.account].renew(name, config.login_password)
                 kept[name] = self._build(name, config)
+                if name in earlier:
+                    kept[name].reporter.visits.follow(earlier[name].reporter.visits)
                 kept[name].announce()
                 kept[name].start()
         self._cameras = {name: kept[name] for name in cameras}

@@ -16,7 +16,7 @@ class Account:
         self._lock = threading.Lock()
         self._refusals: Counter[str] = Counter()  # by camera
         self._accepted: dict[str, str] = {}  # the password with which each camera last got in
-        self._renewed: set[str] = set()
+        self._renewed: dict[str, str] = {}  # the new password that each camera has yet to try
         self._trying = 0
         self._refused_at = -math.inf
 
@@ -24,16 +24,18 @@ class Account:
     def is_paused(self) -> bool:
         return self._refusals.total() >= FREE_TRIES
 
-    def renew(self, camera: str) -> None:
-        """The camera has a new login, which gets one try even during a pause."""
+    def renew(self, camera: str, password: str) -> None:
+        """A new password gets one try even during a pause, however many cameras have it."""
         with self._lock:
             self._accepted.pop(camera, None)
-            self._renewed.add(camera)
+            self._renewed[camera] = password
 
     def begin(self, camera: str) -> bool:
         """Whether the camera may try now. If so, call `end`: tries under way may all be refused."""
         with self._lock:
-            if camera in self._accepted or camera in self._renewed:
+            if camera in self._renewed and not self._trying:
+                allowed = True
+            elif camera in self._accepted:
                 allowed = self._trying < FREE_TRIES
             elif self.is_paused:
                 waited = time.monotonic() - self._refused_at
@@ -47,13 +49,13 @@ class Account:
         """`accepted` is None if the try failed for another reason."""
         with self._lock:
             self._trying -= 1
-            if accepted is not None:
-                self._renewed.discard(camera)
             if accepted:
                 self._accepted[camera] = password
+                self._renewed.pop(camera, None)
                 del self._refusals[camera]
             elif accepted is not None:
                 self._refusals[camera] += 1
                 self._refused_at = time.monotonic()
+                self._renewed = {c: p for c, p in self._renewed.items() if p != password}
                 if camera in self._accepted:  # it was changed, for every camera that has it
                     self._accepted = {c: p for c, p in self._accepted.items() if p != password}

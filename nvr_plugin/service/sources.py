@@ -119,7 +119,7 @@ class Source(threading.Thread):
                 if isinstance(error, _REFUSALS) and self._account.is_paused:
                     self.problem += f". {_LOGIN_PAUSED}"
                     logger.warning("%s: %s", self.name, self.problem)
-                else:
+                elif self._tries_again:
                     logger.warning("%s: %s; trying again", self.name, self.problem)
         except Exception:
             self.problem = "reading failed; the log has the error"

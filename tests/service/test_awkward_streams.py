@@ -88,7 +88,8 @@ def test_a_rare_keyframe_is_waited_for_and_named(source, camera, caplog):
     server = camera("testsrc=s=160x90:r=10", keyframe_every=80)
     time.sleep(1)
     reader = source(server.url("sub"), timeout_seconds=1)
-    wait_until(lambda: reader.decoded, "a picture")
+    wait_until(lambda: "smart codec" in (reader.problem or ""), "the cause for the page")
+    wait_until(lambda: reader.decoded and not reader.problem, "a picture")
     assert "smart codec" in caplog.text and "trying again" not in caplog.text
 
 
@@ -108,6 +109,7 @@ def test_a_frozen_picture_is_reported_and_left_out(
     reader = source(camera(picture, keyframe_every=6).url("sub"))
     wait_until(lambda: reader.decoded > 70, "seven seconds of it")
     assert ("has been frozen" in caplog.text, reader.reconnects > 0) == (is_frozen, is_frozen)
+    assert ("frozen" in (reader.problem or "")) == is_frozen
     reader.frames.take(0)
     assert (reader.frames.take(1.5) is None) == is_frozen
 

@@ -197,7 +197,7 @@ def test_a_traceback_holds_no_password():
     assert logs.Redacting([password]).format(entry).endswith("OSError: *** or ***")
 
 
-def test_someone_who_sits_still_stays_through_a_restart_and_a_reconnection(
+def test_someone_who_sits_still_stays_through_a_restart_a_new_mask_and_a_reconnection(
     service, broker, listener, rtsp_server, running, tmp_path
 ):
     """The only test here that needs the default detector: nothing moves, so appearance decides."""
@@ -217,6 +217,9 @@ def test_someone_who_sits_still_stays_through_a_restart_and_a_reconnection(
     app.start()
     wait_until(lambda: len(listener.on("sofa/detections")) > 20, "them to be seen again")
     assert set(listener.texts("sofa/person")) == {"1"}
+    app.save_shapes("sofa", masks=[{"points": [[0, 0], [0.1, 0], [0, 0.1]]}])
+    wait_until(lambda: len(listener.on("sofa/detections")) > 45, "the new detector to hold them")
+    assert len(app.camera("sofa")["masks"]) == 1 and set(listener.texts("sofa/person")) == {"1"}
     assert listener.events("new") == listener.events("end") == []
 
     feed.kill()

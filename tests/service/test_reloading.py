@@ -4,6 +4,7 @@ import json
 import urllib.request
 
 from benchmarks.service.programs import LOOPBACK, Broker, free_port, wait_until
+from nvr_plugin.service.logins import Account
 from tests.service.test_mqtt import WHOLE, discovery, retained
 from tests.service.test_web import status
 
@@ -45,6 +46,22 @@ def test_a_reload_disturbs_only_what_changed(service, broker, listener, crossing
     assert "zone_new_person" in sent[-1] and listener.last(discovery("added"))
     listener.publish("nvr_plugin/added/detect/set", "OFF")
     listener.wait_for("added/detect/state", "OFF")
+
+
+def test_a_visits_events_follow_on_when_its_camera_starts_again(
+    service, broker, listener, crossing
+):
+    config = {"defaults": DEFAULTS, "mqtt": broker.settings}
+    app = service({"hall": {"source": crossing}}, **config)
+    (new, *_) = wait_until(listener.events, "a visit")
+    seen = len(listener.on("hall/detections"))
+    wait_until(lambda: len(listener.on("hall/detections")) > seen + 3, "more of it")
+    app.configure(config | {"cameras": {"hall": {"source": crossing, "fps": 9}}})
+    app.reload()
+    listener.publish("nvr_plugin/hall/detect/set", "OFF")
+    wait_until(lambda: new["after"]["id"] in str(listener.events("end")), "its end")
+    events = [event for event in listener.events() if event["after"]["id"] == new["after"]["id"]]
+    assert [event["before"] for event in events[1:]] == [event["after"] for event in events[:-1]]
 
 
 def test_a_fault_changes_nothing_and_says_why(service, empty):
@@ -170,3 +187,19 @@ def test_no_stored_secret_is_in_any_answer(service):
         ]
         assert [code for code, _ in answers] == [400, 409, 409, 409]
         assert "hunter2" not in f"{answers} {app.status()}"
+
+
+def test_a_new_password_gets_one_try_however_many_cameras_have_it():
+    account, cameras = Account(), "abcdefgh"
+
+    def tries(password, accepted):
+        count = 0
+        for camera in cameras:
+            account.renew(camera, password)
+        for camera in cameras:
+            if account.begin(camera):
+                account.end(camera, password, accepted)
+                count += 1
+        return count
+
+    assert [tries("wrong", False), tries("worse", False), tries("right", True)] == [3, 1, 8]
