@@ -3,13 +3,23 @@
 import cv2
 import numpy as np
 
-from nvr_plugin.drawing import Colour, annotate, canvas_of, draw_boxes
+from nvr_plugin.drawing import (
+    CONFIRMED,
+    SMALL_SCREEN_ZOOM,
+    UNCONFIRMED,
+    Colour,
+    canvas_of,
+    draw_boxes,
+    draw_outline,
+    outlines,
+)
 from nvr_plugin.service.camera import View
 from nvr_plugin.vision.frames import Picture
 
 FOREGROUND: Colour = (255, 0, 255)
 SCANNED: Colour = (255, 170, 40)
 REFUSED: Colour = (60, 60, 255)
+HELD: Colour = (255, 150, 190)
 
 
 def draw_view(view: View, foreground: bool, regions: bool) -> Picture:
@@ -24,4 +34,18 @@ def draw_view(view: View, foreground: bool, regions: bool) -> Picture:
     if regions:
         draw_boxes(canvas, inspection.regions, SCANNED)
         draw_boxes(canvas, inspection.refused, REFUSED)
-    return annotate(canvas, people)
+    unseen = np.array(view.unseen)
+    draw_boxes(canvas, unseen, HELD, ["held, unseen"] * len(unseen), SMALL_SCREEN_ZOOM)
+    for corners, score, confirmed, held in zip(
+        outlines(people), people.confidence, people.confirmed, people.held, strict=True
+    ):
+        draw_outline(canvas, corners, *_marking(score, confirmed, held), SMALL_SCREEN_ZOOM)
+    return canvas
+
+
+def _marking(score: float, confirmed: bool, held: bool) -> tuple[Colour, str]:
+    if held:
+        return HELD, "held, still"
+    if confirmed:
+        return CONFIRMED, f"counted {score:.0%}"
+    return UNCONFIRMED, f"not counted {score:.0%}"

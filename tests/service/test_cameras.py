@@ -19,11 +19,11 @@ from nvr_plugin import logs, open_detector
 from nvr_plugin.detectors.pipeline import Pipeline
 from nvr_plugin.detectors.profile import write_profile
 from nvr_plugin.service import web
-from nvr_plugin.service.app import run_service
 from nvr_plugin.service.camera import CameraRecord
 from nvr_plugin.service.settings import ServiceConfig
 from nvr_plugin.state import StateStore
 from nvr_plugin.video import VideoFile
+from tests.service.test_recovery import run_in_process
 from tests.videos import sliding_block
 
 
@@ -141,7 +141,7 @@ def test_a_detector_that_hangs_or_fails_spoils_only_its_own_camera(
     camera = {"source": str(crossing), "detector": "motion", "loop": True}
     cameras = dict.fromkeys(("hangs", "fails", "sound"), camera)
     config = ServiceConfig(cameras=cameras, state_folder=tmp_path, web={"port": free_port()})
-    thread = threading.Thread(target=run_service, args=(config, stop))
+    thread = threading.Thread(target=run_in_process, args=(config, stop))
     thread.start()
     try:
         wait_until(lambda: 'sound/person", "payload": 1' in capsys.readouterr().out, "a person")
@@ -197,7 +197,7 @@ def test_a_traceback_holds_no_password():
     assert logs.Redacting([password]).format(entry).endswith("OSError: *** or ***")
 
 
-def test_someone_who_sits_still_stays_through_a_restart_and_a_reconnection(
+def test_someone_who_sits_still_stays_through_a_restart_a_new_mask_and_a_reconnection(
     service, broker, listener, rtsp_server, running, tmp_path
 ):
     """The only test here that needs the default detector: nothing moves, so appearance decides."""
@@ -217,6 +217,9 @@ def test_someone_who_sits_still_stays_through_a_restart_and_a_reconnection(
     app.start()
     wait_until(lambda: len(listener.on("sofa/detections")) > 20, "them to be seen again")
     assert set(listener.texts("sofa/person")) == {"1"}
+    app.save_shapes("sofa", masks=[{"points": [[0, 0], [0.1, 0], [0, 0.1]]}])
+    wait_until(lambda: len(listener.on("sofa/detections")) > 45, "the new detector to hold them")
+    assert len(app.camera("sofa")["masks"]) == 1 and set(listener.texts("sofa/person")) == {"1"}
     assert listener.events("new") == listener.events("end") == []
 
     feed.kill()

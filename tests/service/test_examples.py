@@ -12,13 +12,19 @@ import pytest
 import yaml
 
 from nvr_plugin.cli.run import command as run
-from nvr_plugin.service.settings import CameraConfig, MqttConfig, ServiceConfig, WebConfig
+from nvr_plugin.service.settings import (
+    CameraConfig,
+    HistoryConfig,
+    MqttConfig,
+    ServiceConfig,
+    WebConfig,
+)
 from nvr_plugin.service.topics import Topics
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "config_examples"
 DEPLOYMENT = EXAMPLES / "deployment"
-SCHEMA = json.loads((EXAMPLES / "config.schema.json").read_text())
+SCHEMA = json.loads((EXAMPLES / "schema.json").read_text())
 
 
 @pytest.mark.parametrize("name", ["minimal.yaml", "home.yaml", "site.yaml"])
@@ -32,7 +38,7 @@ def test_an_example_passes_the_check_and_the_schema(cli, monkeypatch, name):
 
 
 def test_the_schema_knows_every_setting(cli):
-    """To mend it: nvr-plugin check --schema > config_examples/config.schema.json"""
+    """To mend it: nvr-plugin check --schema > config_examples/schema.json"""
 
     def settings(schema):  # not the whole text, which varies with pydantic's version
         return {
@@ -55,7 +61,7 @@ def test_the_schema_agrees_with_the_check(camera, valid):
 
 def test_the_docs_name_every_setting_and_topic():
     settings = (ROOT / "docs" / "configuration.md").read_text()
-    for model in (ServiceConfig, CameraConfig, MqttConfig, WebConfig):
+    for model in (ServiceConfig, CameraConfig, MqttConfig, WebConfig, HistoryConfig):
         assert [key for key in model.model_fields if f"`{key}`" not in settings] == []
     page = (ROOT / "docs" / "mqtt.md").read_text()
     topics = [t for key, t in vars(Topics().camera("x")).items() if not key.startswith("_")]
