@@ -4,6 +4,7 @@ import json
 import subprocess
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,6 +13,7 @@ import click
 import numpy as np
 
 from benchmarks.frigate.sandbox import PLUGIN_ENTRY, Sandbox, export_sections
+from benchmarks.objects.cars import MovingCars
 from benchmarks.peers import FILE
 from benchmarks.processes import NVR_PLUGIN
 from benchmarks.tables import print_table, processor, share_of
@@ -22,33 +24,43 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 NAMES = {
     "stock": "Stock, with YOLOv9-t",
     "plugin": "The plugin",
+    "people": "The plugin for people, and stock for the rest",
     "crops": "Crops, as `serve` answers them",
     "export": "The plain ONNX export",
 }
 
 
-def _play(sandbox: Sandbox, clip: Clip, route: str, *words: object, **sections: Any) -> Figures:
+def _play(
+    sandbox: Sandbox, clip: Clip, labels: list[str], route: str, *words: object, **sections: Any
+) -> Figures:
     detect = {"enabled": True, "fps": max(1, round(clip.fps))}
-    sandbox.configure({"camera": (Path("/video.mp4"), ["person"])}, detect=detect, **sections)
+    sandbox.configure({"camera": (Path("/video.mp4"), labels)}, detect=detect, **sections)
     inside = ("-m", "benchmarks.frigate.inside", route, "/video.mp4", "/config/result.json")
     if (run := sandbox.run_python(*inside, *words)).returncode:
         raise click.ClickException(run.stdout)
     result = json.loads((sandbox.config / "result.json").read_text())
     tally = Tally()
-    for number, labels in clip.read_labels().items():
-        rows = np.reshape(result["boxes"][number - 1], (-1, 5))
-        tally.add_boxes(rows[:, :4], rows[:, 4], labels)
+    for number, known in clip.read_labels().items():
+        own = [row for label, *row in result["boxes"][number - 1] if label == labels[0]]
+        rows = np.reshape(own, (-1, 5))
+        tally.add_boxes(rows[:, :4], rows[:, 4], known)
     return replace(tally.figures(), cpu_ms=1000 * result["cpu_seconds"] / len(result["boxes"]))
 
 
-def _routes(sandbox: Sandbox, clip: Clip, export: Path | None) -> Iterator[tuple[str, Figures]]:
+def _routes(
+    sandbox: Sandbox, clip: Clip, labels: list[str], export: Path | None
+) -> Iterator[tuple[str, Figures]]:
+    play = partial(_play, sandbox, clip, labels)
     ours, bgr = {"detectors": PLUGIN_ENTRY}, {"input_pixel_format": "bgr"}
-    yield "stock", _play(sandbox, clip, "stock", "/yolo.tflite", model=bgr, **ours)
-    yield "plugin", _play(sandbox, clip, "plugin", **ours)
-    yield "crops", _play(sandbox, clip, "crops", **ours)
+    yield "stock", play("stock", "/yolo.tflite", model=bgr, **ours)
+    yield "plugin", play("plugin", **ours)
+    if labels != ["person"]:
+        yield "people", play("people", "/yolo.tflite", model=bgr, **ours)
+        return
+    yield "crops", play("crops", **ours)
     if export:
         sandbox.mount(export, "/export.onnx")
-        yield "export", _play(sandbox, clip, "export", **export_sections("/export.onnx"))
+        yield "export", play("export", **export_sections("/export.onnx"))
 
 
 def _rows(routes: Iterator[tuple[str, Figures]]) -> Iterator[list[object]]:
@@ -65,20 +77,26 @@ def _rows(routes: Iterator[tuple[str, Figures]]) -> Iterator[list[object]]:
 @click.option("--python", required=True, help="A Python with Frigate's requirements.")
 @click.option("--yolov9t", type=FILE, required=True, help="Scrypted's int8 model for 320x320.")
 @click.option("--export", type=FILE, help="What `model-export frigate` wrote.")
+@click.option("--track", default="person", help="Labels, with commas. The first is scored.")
 def main(
-    clip_folder: Path, checkout: Path, python: str, yolov9t: Path, export: Path | None
+    clip_folder: Path, checkout: Path, python: str, yolov9t: Path, export: Path | None, track: str
 ) -> None:
-    clip = read_clip(clip_folder)
+    clip, labels = read_clip(clip_folder), track.split(",")
+    if labels[0] == "car":
+        clip = MovingCars(**vars(clip))
     with TemporaryDirectory() as folder:
         sandbox = Sandbox(checkout, python, Path(folder))
         install = [str(NVR_PLUGIN), "frigate", str(sandbox.config), "--camera", "camera"]
         sandbox.follow(subprocess.check_output(install, text=True))
+        (sandbox.config / "nvr-plugin.yml").write_text(
+            f"cameras: {{camera: {{objects: {labels}}}}}"
+        )
         sandbox.mount(Path(__file__).parents[1], "/opt/frigate/benchmarks")
         sandbox.mount(clip.video, "/video.mp4")
         sandbox.mount(yolov9t, "/yolo.tflite")
         click.echo(f"{clip.name} on {processor()}. CPU is the camera's and the detector's.")
         headings = ["Route", "AP50", "Recall", "F1", "FPPI", "CPU ms a frame"]
-        print_table(headings, _rows(_routes(sandbox, clip, export)))
+        print_table(headings, _rows(_routes(sandbox, clip, labels, export)))
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ from nvr_plugin.config import CameraSettings
 from nvr_plugin.hosts.crops import MIN_SCORE
 from nvr_plugin.hosts.frigate import internals
 from nvr_plugin.hosts.frigate.camera import CameraFeed
+from nvr_plugin.vision.labels import LABELS
 
 NEW_REGION_GRID: Any = [[{"sizes": []}] * 8] * 8  # a camera's, before its first event
 
@@ -32,13 +33,14 @@ NEW_REGION_GRID: Any = [[{"sizes": []}] * 8] * 8  # a camera's, before its first
 class Yolo:
     """In place of Frigate's detector process, which takes an int8 YOLO only on a Coral."""
 
-    def __init__(self, path: Path) -> None:
-        self._model, self.fps = LiteRtYolo(path, MIN_SCORE), EventsPerSecond()
+    def __init__(self, path: Path, labels: list[str]) -> None:
+        self._model, self.fps = LiteRtYolo(path, MIN_SCORE, labels), EventsPerSecond()
 
     def detect(self, tensor: np.ndarray) -> list[tuple[str, float, np.ndarray]]:
+        found = self._model.find(tensor[0])
         return [
-            ("person", score, np.array(box.corners())[[1, 0, 3, 2]] / self._model.side)
-            for box, score in self._model.find(tensor[0])
+            (LABELS[class_id], score, np.array(box.corners())[[1, 0, 3, 2]] / self._model.side)
+            for (box, score), class_id in zip(found, found.class_id, strict=True)
         ]
 
 
@@ -49,7 +51,7 @@ class Player:
         self._frames, self._fps = av.open(video).decode(video=0), fps
         self._picture: np.ndarray | None = None
         self._started = self.cpu_seconds = 0.0
-        self.boxes: list[list[list[float]]] = []
+        self.boxes: list[list[list[Any]]] = []
         self.frame_queue = SimpleNamespace(get=self._next_frame)
         self.store = SimpleNamespace(get=lambda *_: self._picture, close=lambda _: None)
         self.result_queue = SimpleNamespace(put=self._take_result, full=lambda: False)
@@ -64,17 +66,21 @@ class Player:
         self.cpu_seconds += time.process_time() - self._started
         _, _, now, objects, _, _ = result
         seen = [each for each in objects.values() if each["frame_time"] == now]
-        self.boxes.append([[*map(float, each["box"]), float(each["score"])] for each in seen])
+        self.boxes.append(
+            [[each["label"], *map(float, (*each["box"], each["score"]))] for each in seen]
+        )
 
 
 def main(route: str, video: str, result: str, yolo: str = "") -> None:
     config = FrigateConfig.load()
     (camera,), loop = config.cameras.values(), internals.frame_loop_module()
     cv2.setNumThreads(1)
-    if route == "plugin":
-        internals.hook_frame_loop(CameraFeed(camera.name, CameraSettings(), Path("/tmp/state")))
+    labels = camera.objects.track
+    if route in ("plugin", "people"):
+        settings = CameraSettings(objects=labels if route == "plugin" else ["person"])
+        internals.hook_frame_loop(CameraFeed(camera.name, settings, Path("/tmp/state")))
     (entry,) = config.detectors.values()
-    detector = Yolo(Path(yolo)) if yolo else LocalObjectDetector(entry, "/labelmap.txt")
+    detector = Yolo(Path(yolo), labels) if yolo else LocalObjectDetector(entry, "/labelmap.txt")
     player = Player(Path(video), camera.detect.fps)
     ptz = loop.PTZMetrics(autotracker_enabled=False)
     tracker = loop.NorfairTracker(camera, ptz)

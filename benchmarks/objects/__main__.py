@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
@@ -11,14 +10,14 @@ import cv2
 import numpy as np
 
 from benchmarks.objects import composing
+from benchmarks.objects.cars import MovingCars
 from benchmarks.peers import FILE, REFERENCE, LiteRtYolo
 from benchmarks.scenes import backdrop_of
 from benchmarks.service.distractions import cut_out_pets
 from benchmarks.service.scenes import with_noise
 from benchmarks.tables import print_table, processor, share_of
 from nvr_plugin import Detector, open_detector
-from nvr_plugin.evaluation.clips import Clip, FrameLabels, find_clips, read_clip
-from nvr_plugin.evaluation.matching import overlaps_of
+from nvr_plugin.evaluation.clips import Clip, find_clips, read_clip
 from nvr_plugin.evaluation.metrics import LOWEST_SCORE, Figures
 from nvr_plugin.evaluation.scoring import pool_scenes, score_scene
 from nvr_plugin.vision.frames import Picture
@@ -27,24 +26,7 @@ from nvr_plugin.visits import Moment, Visits
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
-_LEAST_HEIGHT_PX, _PARKED_IOU, _PARKED_SHARE = 20, 0.6, 0.3
 _BACKDROPS = "sbi-humanbody2", "sbi-ibmtest2", "ucsdbs-rain"  # held back from training
-
-
-@dataclass(frozen=True)
-class MovingCars(Clip):
-    """A clip in which cars that are small, or mostly in one place, are ignored."""
-
-    def read_labels(self) -> dict[int, FrameLabels]:
-        labels = super().read_labels()
-        boxes = [np.vstack([each.people, each.ignored]) for each in labels.values()]
-        for number, each in labels.items():
-            found = [(overlaps_of(each.people, b).iou > _PARKED_IOU).any(axis=1) for b in boxes]
-            is_tall = each.people[:, 3] - each.people[:, 1] >= _LEAST_HEIGHT_PX
-            counts = is_tall & (np.mean(found, axis=0) < _PARKED_SHARE)
-            ignored = np.vstack([each.ignored, each.people[~counts]])
-            labels[number] = FrameLabels(each.people[counts], each.ids[counts], ignored)
-        return labels
 
 
 def _ours(model: Path | None, min_score: float = 0.5) -> Detector:

@@ -52,7 +52,7 @@ def _pet(is_cat: bool, rng: np.random.Generator) -> Mesh:
     parts += chain(marking, (shoulder, 0.85 * girth), (shoulder + 0.8 * neck, 0.85 * skull))
     parts += chain(coat, (head, skull), (head + facing @ (0, -0.02, 0.3 * snout), 0.85 * skull))
     muzzle = head + facing @ (0, -0.3 * skull, snout)
-    parts += chain(rng.choice([coat, marking]), (head, 0.6 * skull), (muzzle, 0.42 * skull))
+    parts += chain((coat, marking)[rng.integers(2)], (head, 0.6 * skull), (muzzle, 0.42 * skull))
     ear = rng.uniform(0.9, 1.1) if is_cat else rng.uniform(0.9, 1.7)
     rise = 1 if is_cat or rng.random() < 0.5 else -0.8
     for side in -1, 1:

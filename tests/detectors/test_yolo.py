@@ -104,6 +104,17 @@ def test_a_walker_is_boxed_in_frame_pixels(tmp_path, layout, height):
     assert people.xyxy.tolist() == [pytest.approx(expected, abs=2 + height / 50)]
 
 
+@pytest.mark.parametrize(("name", "label"), [("truck", "car"), ("Cat", "cat")])
+def test_listed_labels_are_reported_by_the_file_s_names(tmp_path, name, label):
+    model = write_model(tmp_path / "model.onnx", ULTRALYTICS, f"{{0: 'person', 1: '{name}'}}")
+    for objects, expected in (["person", label], [label]), (["person"], []):
+        detector = open_detector("yolo", model=model, objects=objects)
+        for index in range(40):
+            box = (300 + index * 20, 250, 160, 80) if index > 19 else None
+            found = detector.detect(frame(box), index / 5)
+        assert found.label[found.confirmed].tolist() == expected
+
+
 def write_constant(path, output):
     """A model that gives the same output for any picture."""
     text = f"""<ir_version: 9, opset_import: ["" : 18]>

@@ -20,6 +20,7 @@ from nvr_plugin.hosts.frigate import startup
 from nvr_plugin.hosts.frigate.installing import Installation
 from nvr_plugin.hosts.frigate.luma import FrameReader
 from nvr_plugin.hosts.frigate.settings import PluginSettings
+from nvr_plugin.hosts.frigate.sparing import unexplained
 from tests.hosts.pictures import assert_finds_the_person, person_picture
 from tests.videos import block_box, sliding_block
 
@@ -125,6 +126,29 @@ def test_a_chosen_camera_keeps_its_cars(host):
     assert all(host.frigate.STOCK_CAR in each for each in received)
     assert not any(host.frigate.STOCK_PERSON in each for each in received)
     assert [each[0] for each in received[-1]] == ["car", "person"]
+
+
+def test_listed_labels_come_from_us_and_then_need_no_crops(host):
+    host.configure("cameras: {porch: {objects: [person, car]}}", porch=["person", "car"])
+    process = host.play()
+    assert process.crops == 1
+    assert not any(host.frigate.STOCK_CAR in each for each in process.tracker.received)
+
+
+def test_as_the_only_detector_it_takes_the_labels_that_are_listed(host):
+    host.configure("cameras: {porch: {objects: [car]}}", others=(), porch=["person", "car"])
+    with pytest.raises(ValueError, match="porch tracks dog\\."):
+        host.configure("cameras: {porch: {objects: [car]}}", others=(), porch=["car", "dog"])
+
+
+@pytest.mark.parametrize(
+    ("others", "kept"), [(["car"], [1]), (["car", "face"], [0, 1]), (["package"], [0, 1]), ([], [])]
+)
+def test_a_box_that_is_only_our_track_gets_no_crop_unless_a_label_may_belong_to_it(others, kept):
+    assert (
+        unexplained([(110, 100, 150, 200), (90, 90, 330, 220)], [(100, 100, 140, 200)], others)
+        == kept
+    )
 
 
 @pytest.mark.parametrize(

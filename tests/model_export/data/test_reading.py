@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
+from model_export.data.ceiling import turned_upright
 from model_export.data.clips import write_labelled_clip
 from model_export.data.corpus import Label, Sample, labelled, read_corpus
 from model_export.data.labelling import mended
 from model_export.data.teachers import KINDS
+from model_export.synthesis.stock import Stock
 from nvr_plugin.cli.demo import CLIP
 from nvr_plugin.evaluation.clips import read_clip
 from tests.model_export.conftest import PERSON
@@ -70,6 +72,24 @@ def test_a_teacher_names_cars_and_pets_even_where_nobody_is_known_to_be():
     found = teacher_rows((0, Label.PERSON, 0.99), (50, Label.CAR, 0.99), (100, Label.DOG, 0.5))
     labels = {row[0]: row[4] for row in mended(sample, found).tolist()}
     assert labels == {50: Label.CAR, 100: Label.MOVER}
+
+
+def test_rendered_pets_are_cut_outs_of_their_own_label(model_export, tmp_path):
+    assert model_export("render", "pets", tmp_path, "--count", 2).exit_code == 0
+    (tmp_path / "recipe.yaml").write_text("sets: {cats: {folder: cat, cutouts: cat}}")
+    model_export("prepare", tmp_path / "recipe.yaml", "-o", tmp_path / "corpus")
+    stock = Stock(read_corpus(tmp_path / "corpus"))
+    assert (len(stock.objects[Label.CAT]), len(stock.rendered), len(stock.places)) == (2, 0, 0)
+
+
+def test_a_still_from_above_gives_upright_boxes_by_its_outlines():
+    masks = cv2.rectangle(np.zeros((400, 400), "B"), (300, 190, 60, 20), 1, cv2.FILLED)
+    boxes = labelled([[300, 190, 360, 210]], Label.PERSON)
+    still = Sample("still", masks * 200, boxes, masks=masks, from_above=True)
+    ((piece,),) = turned_upright({"ceiling": [still]}).values()
+    left, top, right, bottom = piece.of(Label.PERSON)[0]
+    assert (bottom - top) / (right - left) == pytest.approx(3, abs=0.2)
+    assert piece.picture[piece.masks == 1].mean() > 180
 
 
 def teacher_rows(*seen):

@@ -129,6 +129,18 @@ def test_a_tilt_moves_boxes_with_the_picture():
     assert tilt.moved_back(moved).numpy() == pytest.approx(boxes.numpy(), abs=1e-3)
 
 
+def test_more_classes_leave_the_person_s_outputs_as_they_were(stock):
+    grid, planes = read_model(SHIPPED["perspective"]), torch.randn(2, 2, 64, 48) * 40
+    before = grid.judge(planes).detach()
+    grid.set_classes(4)
+    torch.testing.assert_close(grid.judge(planes).detach()[:, :5], before)
+    planes, rows = map(torch.from_numpy, batch_of(Scenes(stock, 0), 8))
+    rows[..., 4][rows[..., 4] == Label.PERSON] = Label.DOG
+    losses(grid, planes, rows)["find"].backward()
+    person, *_, car, dog, cat = grid.finder.head.bias.grad.tolist()
+    assert dog < 0 <= min(person, car, cat)
+
+
 def test_the_ceiling_trainer_starts_from_a_model(model_export, run, tmp_path):
     options = "--detector", "grid-ceiling", "--start", SHIPPED["fisheye"], "--workers", 0
     result = model_export("train", run / "corpus", "-o", tmp_path, "--minutes", 0.001, *options)
