@@ -25,6 +25,8 @@ from nvr_plugin.vision.detections import Detection, Detections
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
+_SCRYPTED = {0: "person", 1: "vehicle"}
+
 
 class Peer(ABC):
     """Stateless, so one serves every clip."""
@@ -65,7 +67,7 @@ class LiteRtYolo(Peer):
             self._model.get_output_details(),
         )
         self.side, self._min_score = int(self._input["shape"][1]), min_score
-        self._classes = classes_of(COCO, objects)
+        self._classes = classes_of(COCO if self._output["shape"][1] == 84 else _SCRYPTED, objects)
         step, zero = self._input["quantization"]
         self._levels = np.rint(np.arange(256) / 255 / step + zero).clip(-128, 127).astype(np.int8)
 
