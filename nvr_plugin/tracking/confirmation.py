@@ -1,5 +1,6 @@
 """Weighing a tentative track, frame by frame, until there is enough to count it."""
 
+import math
 from collections.abc import Sequence
 
 from nvr_plugin.tracking.appearance import CLEAR, DOUBTFUL, Appearance, verify
@@ -18,6 +19,7 @@ _LIVELY_SHARE = 0.04  # of a box that moves by itself: a full sign of life
 _SURROUND_WEIGHT = 3.0  # how far movement round a box explains movement in it
 _MOST_LIFE, _LEAST_LIFE, _LIFELESS = 3.0, -5.0, -1.0
 _LIFE_SINKS_A_SECOND = 0.4
+_DRIVE, _DRIVING_SHARE = 0.2, 0.3  # of its size; of its box in motion, which no passer-by gives
 _PLAIN_ODDS, _CROWD = 2.0, 2
 _SAME_IOU, _COVERED_SHARE = 0.25, 0.5
 
@@ -91,7 +93,7 @@ class Confirmation:
         has_stepped = bool(others) and track.travel >= _STEP and _is_plain(track, odds)
         has_travelled = track.travel >= TRAVEL and track.hits > 2 and inside > _LIVELY_SHARE
         if track.kind.parks:  # reflections, rain and passers-by move on a car that does not
-            return DOUBTFUL if has_travelled else None
+            return DOUBTFUL if _has_driven(track, inside) else None
         # Leaves make a look-alike's box jump about, but never carry it away.
         if (has_travelled or has_stepped) and not self._scenery.has_look_alike(track.box, now):
             return DOUBTFUL if has_travelled else CLEAR
@@ -108,6 +110,12 @@ class Confirmation:
         """A new track on a known look-alike starts with its want of life."""
         if self._scenery.has_look_alike(track.box, now):
             track.life = _LEAST_LIFE
+
+
+def _has_driven(track: Track, moved_share: float) -> bool:
+    """A car that comes straight on grows as fast as it moves, which `travel` takes for nothing."""
+    has_moved = math.dist(track.box[:2], track.origin[:2]) >= _DRIVE * track.origin.size
+    return has_moved and moved_share > _DRIVING_SHARE and track.hits > 2
 
 
 def _is_plain(track: Track, odds: float) -> bool:

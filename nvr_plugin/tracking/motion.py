@@ -8,8 +8,7 @@ from nvr_plugin.vision.boxes import Box
 # In the person's own size. Raising an error trades a quick response for a steady box.
 _PLACE_ERROR, _SIZE_ERROR = 0.03, 0.06  # of a clear detection
 _MISFIT_ERROR = 0.5  # added for each unit by which the logarithm of its height is unexpected
-_FIRST_SPEED, _ACCELERATION = 0.57, 0.2  # a second, as shares of the pace
-_GROWTH = 0.25  # a second
+_FIRST_SPEED, _ACCELERATION, _GROWTH = 0.57, 0.2, 0.18  # a second, as shares of the pace
 _SURPRISE_WEIGHT, _LEAST_TRUST = 0.5, 0.3
 _COAST_SECONDS = 1.2
 
@@ -50,7 +49,7 @@ class Motion:
         self.velocity = self.velocity[0] + speed_gain * right, self.velocity[1] + speed_gain * down
         self._place, self._cross = (1 - gain) * place, (1 - gain) * cross
         self._speed = speed - speed_gain * cross
-        size = self._size + _GROWTH**2 * seconds + surprise
+        size = self._size + (_GROWTH * self.pace) ** 2 * seconds + surprise
         size_gain = size / (size + (_SIZE_ERROR * doubt) ** 2)
         self._size = (1 - size_gain) * size
         self.box = Box(
