@@ -19,11 +19,11 @@ from model_export.verifier.crops import Boxed, Crops, Subjects
 from model_export.verifier.mining import mistakes_in
 from model_export.verifier.network import VerifierNetwork, pretrained
 from nvr_plugin.detectors.grid.stills import StillDetector
-from nvr_plugin.detectors.verifier import CLASSES, as_input
+from nvr_plugin.detectors.verifier import CLASSES, CROP_SIZE, SMALL_CROP_SIZE, as_input
 from nvr_plugin.files import replacing, write_atomically
 
 _LEARNING_RATE = 6e-4
-_SIDES_PX, _SIDE_STEP_PX = (64, 96), 32
+_SIDE_STEP_PX = 32
 _SMOOTHING = 0.02
 _UNKNOWN_IS_NOTHING = 0.3  # most unlabelled things are, though a few are cars or animals
 _SAMPLES = "samples.npy"  # crops that set the 8-bit ranges at export
@@ -75,8 +75,8 @@ def _batches(subjects: Subjects, size: int, seed: int) -> Iterator[tuple[np.ndar
 def _losses(
     network: VerifierNetwork, crops: Tensor, classes: Tensor, is_guess: Tensor
 ) -> dict[str, Tensor]:
-    side = random.choice(_SIDES_PX)
-    crops = functional.interpolate(crops.float(), (side, side), mode="bilinear")
+    size = random.choice((CROP_SIZE, SMALL_CROP_SIZE))
+    crops = functional.interpolate(crops.float(), size, mode="bilinear")
     crops = crops.flip(3) if random.random() < 0.5 else crops
     with mixed_precision():
         logits = network(crops.contiguous(memory_format=torch.channels_last))

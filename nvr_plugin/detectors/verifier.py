@@ -16,11 +16,12 @@ from nvr_plugin.vision.sampling import smooth_sample
 
 # From above, people look much like pets. As a class of their own, they count only under a fisheye.
 CLASSES = ("person", "person from above", "car", "dog", "cat", "animal", "nothing")
-CROP_SIZE = (96, 96)
+CROP_SIZE, SMALL_CROP_SIZE = (96, 96), (64, 64)
 SHIPPED = SHIPPED_MODELS / "verifier" / "verifier.onnx"
 
 _CONTEXT = 1.2
 _TRUSTED_PX = 48
+_LARGE_PX = 64  # up to here, the larger crop shows no more, and costs twice as much
 _SPREAD, _MAX_GAIN = 52.0, 5.0
 
 
@@ -33,8 +34,9 @@ class Verifier:
 
     def logits(self, picture: Picture, box: Box) -> Floats:
         """One for each of `CLASSES`, for a box in a BGR or grey picture."""
-        crop = smooth_sample(picture, window_on(box), CROP_SIZE)
-        if crop.size == CROP_SIZE[0] * CROP_SIZE[1]:
+        size = CROP_SIZE if box.size > _LARGE_PX else SMALL_CROP_SIZE
+        crop = smooth_sample(picture, window_on(box), size)
+        if crop.size == size[0] * size[1]:
             crop = cv2.cvtColor(crop, cv2.COLOR_GRAY2BGR)
         return self._network(as_input([crop])).ravel()
 
