@@ -39,4 +39,5 @@ cameras:
 
   Garage:
     source: http://garage.local/video.mjpg
+    objects: [person, car]  # also dog and cat; people alone by default
     fps: 2

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from nvr_plugin.detectors.results import People
+from nvr_plugin.vision.labels import PERSON
 
 Colour = tuple[int, int, int]  # BGR
 
@@ -21,14 +22,18 @@ def canvas_of(picture: np.ndarray) -> np.ndarray:
 
 
 def annotate(picture: np.ndarray, people: People) -> np.ndarray:
-    """A copy with each person's outline, track and score: green once the track is confirmed."""
+    """A copy with each outline, track and score: green once the track is confirmed."""
     canvas = canvas_of(picture)
-    for corners, track_id, score, confirmed in zip(
-        outlines(people), people.track_id, people.confidence, people.confirmed, strict=True
-    ):
+    columns = people.label, people.track_id, people.confidence, people.confirmed
+    for corners, label, track_id, score, confirmed in zip(outlines(people), *columns, strict=True):
         colour = CONFIRMED if confirmed else UNCONFIRMED
-        draw_outline(canvas, corners, colour, f"#{track_id} {score:.2f}")
+        draw_outline(canvas, corners, colour, named(label, f"#{track_id} {score:.2f}"))
     return canvas
+
+
+def named(label: str, caption: str) -> str:
+    """A box without a name is a person's."""
+    return caption if label in PERSON.labels else f"{label} {caption}"
 
 
 def outlines(people: People) -> list[np.ndarray]:

@@ -3,7 +3,7 @@
 import math
 import secrets
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
@@ -11,10 +11,12 @@ from pydantic import BaseModel
 from nvr_plugin.config import safe_id
 from nvr_plugin.detectors.results import People
 from nvr_plugin.vision.frames import Size
+from nvr_plugin.vision.labels import KINDS, LABELS
 from nvr_plugin.vision.lines import Direction, Line, Passage
 from nvr_plugin.vision.zones import Membership, Point, Zones
 
 PERSON = "person"
+PARKING_LABELS = {label for kind in KINDS if kind.parks for label in kind.labels}
 HOLD_SECONDS = 5.0
 STATIONARY_SECONDS = 10.0
 _RECHECK_SECONDS = 3.0
@@ -82,6 +84,7 @@ class Seen(NamedTuple):
     score: float
     anchor: Point  # in fractions of the frame
     size: Size  # of the frame
+    label: str
 
     @property
     def height(self) -> float:
@@ -90,7 +93,7 @@ class Seen(NamedTuple):
 
 
 class Visit:
-    """One person's stay, from their track's confirmation until the hold after it."""
+    """One stay of a person or an object, from its track's confirmation until the hold after it."""
 
     def __init__(
         self, description: Description, zones: Zones, lines: Mapping[str, Line], announced: bool
@@ -105,6 +108,11 @@ class Visit:
         self._crossed: list[Crossing] = []  # not announced yet
         self._rested_at: tuple[list[float], float] | None = None
         self.use(zones, lines)
+
+    @property
+    def is_parked(self) -> bool:
+        """A car may stand for days, so nothing is published or stored for it meanwhile."""
+        return self.description.stationary and self.description.label in PARKING_LABELS
 
     def use(self, zones: Zones, lines: Mapping[str, Line]) -> None:
         self._zones, self._lines = zones, lines
@@ -122,7 +130,7 @@ class Visit:
             self._passage.update(self._lines, seen.anchor, seen.height, seen.size), moment.unix
         )
         point = round(seen.anchor[0], 3), round(seen.anchor[1], 3)
-        if [point] != self.path[-1:]:
+        if [point] != self.path[-1:] and not self.is_parked:
             self.path = _thinned([*self.path, point])
 
     def see(self, seen: Seen, moment: Moment) -> Change | None:
@@ -165,7 +173,7 @@ class Visit:
             self._crossed
             or now.current_zones != before.current_zones
             or now.stationary != before.stationary
-            or now.top_score >= before.top_score + _SCORE_STEP
+            or (now.top_score >= before.top_score + _SCORE_STEP and not self.is_parked)
         ):
             return None
         self.announced = after = now.model_copy()
@@ -223,7 +231,7 @@ class Visits:
     def restore(
         self, descriptions: dict[int, Description], paths: Mapping[int, list[Point]] | None = None
     ) -> None:
-        """Take up the visits of an earlier run. Each goes on only if its person is seen again."""
+        """Take up the visits of an earlier run. Each goes on only if its track is seen again."""
         for track_id, description in descriptions.items():
             self.by_track[track_id] = Visit(description, self._zones, self._lines, announced=True)
             self.by_track[track_id].path = (paths or {}).get(track_id, [])
@@ -241,23 +249,33 @@ class Visits:
 
     @property
     def counted(self) -> Sequence[Visit]:
-        return _counted(list(self.by_track.values()))
+        return [visit for label in LABELS for visit in _counted(self._of(label))]
 
     @property
     def count(self) -> int:
+        """Of all labels together."""
         return len(self.counted)
 
-    def count_in(self, zone_id: str) -> int:
-        visits = list(self.by_track.values())
+    def count_of(self, label: str) -> int:
+        return len(_counted(self._of(label)))
+
+    def count_in(self, zone_id: str, label: str = PERSON) -> int:
+        visits = self._of(label)
         return len(_counted([each for each in visits if zone_id in each.description.current_zones]))
+
+    def _of(self, label: str) -> list[Visit]:
+        return [each for each in list(self.by_track.values()) if each.description.label == label]
 
     def update(self, people: People, size: Size, moment: Moment) -> list[Change]:
         present = _seen(people, size, confirmed=True)
         self._note_approaches(people, size, moment)
         changes = []
         for track_id, seen in present.items():
+            # A detector that was started afresh may give a visit's track id to something else.
+            if (visit := self.by_track.get(track_id)) and visit.description.label != seen.label:
+                changes.append(self.by_track.pop(track_id).end())
             if track_id not in self.by_track:
-                self.by_track[track_id] = self._begin(track_id, moment)
+                self.by_track[track_id] = self._begin(track_id, seen.label, moment)
             if change := self.by_track[track_id].see(seen, moment):
                 changes.append(change)
         for track_id in [each for each in self.by_track if each not in present]:
@@ -266,8 +284,10 @@ class Visits:
                 changes.append(self.by_track.pop(track_id).end())
         return changes
 
-    def end_all(self) -> list[Change]:
-        return [self.by_track.pop(track_id).end() for track_id in list(self.by_track)]
+    def end_all(self, but: Collection[str] = ()) -> list[Change]:
+        """The visits of the labels in `but` go on."""
+        ending = [key for key, each in self.by_track.items() if each.description.label not in but]
+        return [self.by_track.pop(track_id).end() for track_id in ending]
 
     def _is_over(self, visit: Visit, now: float) -> bool:
         # Counted from the first frame without them, so that a pause in the stream ends nothing.
@@ -283,11 +303,12 @@ class Visits:
         if self._lines:
             steps.extend((*each, moment) for each in _seen(people, size, confirmed=False).items())
 
-    def _begin(self, track_id: int, moment: Moment) -> Visit:
+    def _begin(self, track_id: int, label: str, moment: Moment) -> Visit:
         description = Description(
             id=f"{moment.unix:.6f}-{secrets.token_hex(3)}",
             camera=safe_id(self._name),
             camera_name=self._name,
+            label=label,
             frame_time=moment.unix,
             start_time=moment.unix,
             has_snapshot=self._has_snapshots,
@@ -309,9 +330,9 @@ def _seen(people: People, size: Size, confirmed: bool) -> dict[int, Seen]:
         return {}
     columns = (people.track_id, people.confirmed, people.xyxy, people.confidence, people.anchor)
     return {
-        track_id: Seen(box, score, (x / size[0], y / size[1]), size)
-        for track_id, is_confirmed, box, score, (x, y) in zip(
-            *(column.tolist() for column in columns), strict=True
+        track_id: Seen(box, score, (x / size[0], y / size[1]), size, label)
+        for track_id, is_confirmed, box, score, (x, y), label in zip(
+            *(column.tolist() for column in (*columns, people.label)), strict=True
         )
         if is_confirmed == confirmed
     }

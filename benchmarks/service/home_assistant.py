@@ -15,7 +15,7 @@ from typing import Any
 import click
 import yaml
 
-from benchmarks.service import scenes
+from benchmarks.service import blocks, scenes
 from benchmarks.service.listener import Listener
 from benchmarks.service.programs import LOOPBACK, Broker, Program, RunningService, wait_until
 from benchmarks.tables import print_table
@@ -30,6 +30,12 @@ _ZONE = f"binary_sensor.{_ID}_zone_101_person"
 _LINE = f"sensor.{_ID}_line_gate_person"
 _IDLE = "binary_sensor.idle_person"
 _SNAPSHOT = f"image.{_ID}_snapshot"
+_DRIVE = {
+    "detector": "blocks",
+    "fps": 10,
+    "zones": {"Bay": "0.5,0,1,0,1,1,0.5,1"},
+    "lines": {"Gate": "0.5,1,0.5,0"},
+}
 
 
 def _automation(blueprint: str, **inputs: object) -> dict[str, Any]:
@@ -44,7 +50,7 @@ def _phone(name: str) -> dict[str, Any]:
 
 _CONFIGURATION = {
     "mqtt": {"light": [{"name": name, "command_topic": name} for name in ("lamp", "idle_lamp")]},
-    "script": {name: _phone(name) for name in ("phone", "zone_phone", "calm_phone")},
+    "script": {name: _phone(name) for name in ("phone", "zone_phone", "calm_phone", "car_phone")},
     "automation": [
         _automation("light", occupancy=_PERSON, lights={"entity_id": "light.lamp"}, wait_seconds=1),
         _automation(
@@ -68,6 +74,13 @@ _CONFIGURATION = {
             cooldown_seconds=0,
         ),
         _automation("notification", camera=_ID, notify_action="notify.persistent_notification"),
+        _automation(
+            "notification",
+            camera="drive",
+            notify_action="script.car_phone",
+            topic="nvr_plugin/car/events",
+            cooldown_seconds=0,
+        ),
     ],
 }
 
@@ -133,6 +146,29 @@ def _follow_a_visit(home: HomeAssistant) -> None:
         home.wait_for(entity, state)
 
 
+def _car_checks(
+    home: HomeAssistant, service: RunningService, listener: Listener
+) -> Iterator[tuple[str, str]]:
+    for entity, state in [
+        ("binary_sensor.drive_car", "off"),
+        ("sensor.drive_car_count", "1"),
+        ("binary_sensor.drive_zone_bay_car", "on"),
+        ("binary_sensor.drive_car", "off"),
+    ]:
+        home.wait_for(entity, state)
+    assert int(home.entities()["sensor.drive_line_gate_car_in"]["state"]) > 0
+    assert home.get("/api/image_proxy/image.drive_car_snapshot").startswith(b"\xff\xd8")
+    yield "A car's occupancy, count, zone, line and snapshot follow it", "yes"
+    assert wait_until(lambda: listener.texts("car_phone"), "a notice")[0].startswith("Car at drive")
+    yield "The notification blueprint names a car, on its topic", "yes"
+    revision = service.camera("drive")["settings_revision"]
+    edit = {"camera": "drive", "name": "drive", "settings_revision": revision}
+    service.send("/save/camera", edit | {"settings": {"objects": ["person"]}})
+    wait_until(lambda: not [e for e in home.entities() if "drive" in e and "_car" in e], "removal")
+    home.wait_for("binary_sensor.drive_person", "on")
+    yield "A removed label's entities disappear, and the others stay", "yes"
+
+
 def _checks(
     home: HomeAssistant, service: RunningService, listener: Listener, trimmed: dict[str, Any]
 ) -> Iterator[tuple[str, str]]:
@@ -160,6 +196,8 @@ def _checks(
     home.wait_for(f"{_LINE}_in", str(crossings + 1))
     assert crossings > 0 and home.entities()[f"{_LINE}_out"]["state"] == "0"
     yield "A line's sensors count crossings", "yes"
+
+    yield from _car_checks(home, service, listener)
 
     live = service.camera("spare")
     corner = {"name": "Corner", "points": [[0, 0], [0.2, 0], [0, 0.2]]}
@@ -230,8 +268,10 @@ def main(footage: Path, hass: Path, detector: str) -> None:
             "defaults": {"detector": detector, "loop": True, "snapshots": True, "hold_seconds": 1},
         }
         idle = {"source": scenes.record(folder / "idle.mp4", [backdrop] * 10, 5)}
-        cameras = {_CAMERA: zoned, "spare": plain, "idle": idle}
-        service = stack.enter_context(RunningService(folder, config | {"cameras": cameras}))
+        street = scenes.record(folder / "street.mp4", blocks.passing(), 10)
+        drive = _DRIVE | {"source": street, "objects": ["person", "car"]}
+        cameras = {_CAMERA: zoned, "spare": plain, "idle": idle, "drive": drive}
+        service = stack.enter_context(blocks.BlocksService(folder, config | {"cameras": cameras}))
         trimmed = config | {"cameras": {_CAMERA: plain, "idle": idle}}
         print_table(["Check", "Result"], _checks(home, service, listener, trimmed))
 

@@ -176,11 +176,12 @@ def play_forever(video: Path) -> list[object]:
 class RunningService(Program):
     """`nvr-plugin run`, with the live page on a free port."""
 
+    ENTRY = "from nvr_plugin.cli.main import main; main()"
+
     def __init__(self, folder: Path, config: dict[str, Any], *options: str) -> None:
         self.port = free_port()
         self.config_file = folder / "config.yaml"
-        entry = "from nvr_plugin.cli.main import main; main()"
-        command = [sys.executable, "-c", entry, "run", self.config_file, *options]
+        command = [sys.executable, "-c", self.ENTRY, "run", self.config_file, *options]
         super().__init__(command, folder / "service.log", self.port)
         self.configure(config)
 

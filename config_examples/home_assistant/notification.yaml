@@ -35,6 +35,7 @@ blueprint:
         number: {min: 0, max: 86400, unit_of_measurement: s}
     topic:
       name: Events topic
+      description: For cars, nvr_plugin/car/events, and likewise for dogs and cats.
       default: nvr_plugin/events
       selector:
         text:
@@ -69,7 +70,8 @@ actions:
     data:
       # The visit's own time, because events that waited for the broker arrive late.
       message: >-
-        Person at {{ trigger.payload_json.after.camera_name }},
+        {{ trigger.payload_json.after.label | capitalize }} at
+        {{ trigger.payload_json.after.camera_name }},
         {{ trigger.payload_json.after.frame_time | timestamp_custom('%H:%M') }}
       data: >-
         {{ dict({'tag': 'visit-' ~ trigger.payload_json.after.id},

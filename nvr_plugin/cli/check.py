@@ -12,6 +12,7 @@ from nvr_plugin.service.preflight import check_source_file, open_camera_detector
 from nvr_plugin.service.publishers import tls_context
 from nvr_plugin.service.settings import CameraConfig, ServiceConfig
 from nvr_plugin.strict_yaml import read_yaml
+from nvr_plugin.visits import PERSON
 
 
 @click.command()
@@ -65,7 +66,7 @@ def _check_plugin_settings(path: Path) -> None:
             open_camera_detector(name, _as_on_this_host(camera, path.parent))
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-        click.echo(f"{name}: {camera.detector} detector, {camera.lens} lens")
+        click.echo(f"{name}: {_describe_detector(camera)}")
     click.echo("The Frigate plugin's settings are valid.")
 
 
@@ -80,10 +81,15 @@ def _as_on_this_host(camera: CameraSettings, folder: Path) -> CameraSettings:
     return camera.model_copy(update=moved)
 
 
+def _describe_detector(camera: CameraSettings) -> str:
+    objects = "" if camera.objects == [PERSON] else f" for {' and '.join(camera.objects)}"
+    return f"{camera.detector} detector{objects}, {camera.lens} lens"
+
+
 def _describe(name: str, camera: CameraConfig) -> str:
     zones = ", ".join(map(safe_id, camera.zones)) or "none"
     lines = f", lines: {', '.join(map(safe_id, camera.lines))}" if camera.lines else ""
     return (
-        f"{name} (id {safe_id(name)}): {camera.kind}, {camera.detector} detector, "
-        f"{camera.lens} lens, {camera.fps:g} fps, masks: {len(camera.masks)}, zones: {zones}{lines}"
+        f"{name} (id {safe_id(name)}): {camera.kind}, {_describe_detector(camera)}, "
+        f"{camera.fps:g} fps, masks: {len(camera.masks)}, zones: {zones}{lines}"
     )

@@ -49,7 +49,9 @@ class BrokerLink:
         own = {
             topic
             for name, camera in cameras.items()
-            for topic in self._topics.camera(name).retained(camera.zones, camera.lines)
+            for topic in self._topics.camera(name).retained(
+                camera.objects, camera.zones, camera.lines
+            )
         }
         self._outbox.forget(self._own - own)
         self._own = own

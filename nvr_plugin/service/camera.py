@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ from nvr_plugin.state import Record, StateStore
 from nvr_plugin.vision.frames import Picture
 from nvr_plugin.vision.orientation import Orientation
 from nvr_plugin.vision.zones import Point
-from nvr_plugin.visits import Description, Moment
+from nvr_plugin.visits import Description, Moment, Visit
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +43,12 @@ class View(NamedTuple):
     picture: Picture
     result: tuple[People, Inspection] | None  # None while detection is off
     orientation: Orientation
-    unseen: Sequence[tuple[int, int, int, int]] = ()  # where people who still count were last
+    unseen: Sequence[tuple[str, tuple[int, int, int, int]]] = ()  # held: label and last box
+
+
+def _parked(visits: Mapping[int, Visit]) -> dict[str, bool]:
+    """Whether each visit is parked. A change is saved at once, so a crash loses no car's place."""
+    return {visit.description.id: visit.is_parked for visit in visits.values()}
 
 
 class Camera(threading.Thread):
@@ -70,7 +75,7 @@ class Camera(threading.Thread):
         record = store.read("camera", CameraRecord)
         reporter.visits.restore(record.visits, record.paths)
         self.wants_detection = self._detecting = record.detecting
-        self._saved_tracks = set(record.visits)
+        self._saved_parked = _parked(reporter.visits.by_track)
 
     def announce(self) -> None:
         self.reporter.starting()
@@ -89,8 +94,11 @@ class Camera(threading.Thread):
             frame, people = self._latest
             result = None if people is None else (people, self._detector.inspect())
             picture = frame.bgr()
-            visits = self.reporter.visits.counted
-            unseen = [visit.description.box for visit in visits if visit.missing_since is not None]
+            unseen = [
+                (visit.description.label, visit.description.box)
+                for visit in self.reporter.visits.counted
+                if visit.missing_since is not None
+            ]
             orientation = orientation_of(picture, frame.pixel_aspect, self.config)
             return View(picture, result, orientation, unseen)
 
@@ -232,8 +240,9 @@ class Camera(threading.Thread):
             logger.warning("%s: offline", self.name)
             self._latest = None
             self.reporter.lost(now)
-        pause = _SAVE_OCCUPIED_SECONDS if visits.by_track else _SAVE_SECONDS
-        if visits.by_track.keys() != self._saved_tracks or now - self._saved_at > pause:
+        parked = _parked(visits.by_track)
+        pause = _SAVE_SECONDS if all(parked.values()) else _SAVE_OCCUPIED_SECONDS
+        if parked != self._saved_parked or now - self._saved_at > pause:
             self._save(now)
         if now - self._diagnosed[0] > _DIAGNOSTICS_SECONDS:
             self._diagnose(now)
@@ -252,7 +261,7 @@ class Camera(threading.Thread):
         )
         self._store.write("camera", record)
         self.reporter.record_progress()
-        self._saved_tracks = set(visits)
+        self._saved_parked = _parked(visits)
 
     def _diagnose(self, now: float) -> None:
         since, detected_before, seconds_before = self._diagnosed

@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 _STOP_SECONDS = 3.0
 # A change to any other setting starts the camera again.
 _NEED_NOTHING_NEW = {"zones", "lines", "hold_seconds", "snapshots"}
-_KEEP_THE_STREAM = _NEED_NOTHING_NEW | {"masks", "min_score"}
+_KEEP_THE_STREAM = _NEED_NOTHING_NEW | {"masks", "min_score", "objects"}
 
 Cameras = Mapping[str, CameraConfig]
 

@@ -73,17 +73,17 @@ class History(Database):
         return was_there
 
     def visits(
-        self, camera: str | None, since: float, before: tuple[float, str]
+        self, camera: str | None, since: float, before: tuple[float, str], label: str | None = None
     ) -> list[dict[str, Any]]:
         """One page, newest first. `before` is the start and id of the last page's last visit."""
         query = f"""
             SELECT details, EXISTS (SELECT 1 FROM pictures WHERE id = visits.id),
                 {", ".join(_COLUMNS)}
             FROM visits WHERE start_time >= ? AND (start_time, id) < (?, ?)
-            {"AND camera = ?" if camera else ""}
+            {"AND camera = ?" if camera else ""} {"AND label = ?" if label else ""}
             ORDER BY start_time DESC, id DESC LIMIT {PAGE_ROWS}
         """
-        rows = self._read(query, since, *before, *([camera] if camera else []))
+        rows = self._read(query, since, *before, *filter(None, (camera, label)))
         return [
             dict(zip(_COLUMNS, row, strict=True), has_picture=bool(pictured), **json.loads(details))
             for details, pictured, *row in rows

@@ -25,6 +25,7 @@ _CLEARED_BY_OTHERS = (
     "%s was cleared, and is announced again; services that share a broker each need an `instance`"
 )
 _ORIGIN = "nvr-plugin"
+_ICONS = {PERSON: "mdi:account-multiple", "car": "mdi:car", "dog": "mdi:dog", "cat": "mdi:cat"}
 _DIAGNOSTICS = {
     "detection_fps": ("Detection rate", "fps", "measurement"),
     "detection_ms": ("Detection time", "ms", "measurement"),
@@ -54,19 +55,9 @@ def describe_device(topics: Topics, name: str, camera: CameraConfig) -> dict[str
 
 
 def _components(topics: CameraTopics, camera: CameraConfig) -> dict[str, Component]:
-    components = _presence("person", "Person", topics.person)
-    for zone in camera.zones:
-        key = f"zone_{safe_id(zone)}_person"
-        components |= _presence(key, f"{zone} person", topics.zone_person(zone))
-    for line in camera.lines:
-        for direction in DIRECTIONS:
-            components[f"line_{safe_id(line)}_{PERSON}_{direction}"] = {
-                "platform": "sensor",
-                "name": f"{line} {PERSON} {direction}",
-                "state_topic": topics.line_total(line, PERSON, direction),
-                "state_class": "total_increasing",
-                "icon": "mdi:counter",
-            }
+    components: dict[str, Component] = {}
+    for label in camera.objects:
+        components |= _label_components(topics, camera, label)
     components["detect"] = {
         "platform": "switch",
         "name": "Detect",
@@ -74,13 +65,6 @@ def _components(topics: CameraTopics, camera: CameraConfig) -> dict[str, Compone
         "state_topic": topics.detect_state,
         "entity_category": "config",
     }
-    if camera.snapshots:
-        components["snapshot"] = {
-            "platform": "image",
-            "name": "Snapshot",
-            "image_topic": topics.snapshot,
-            "content_type": "image/jpeg",
-        }
     for key, (name, unit, state_class) in _DIAGNOSTICS.items():
         components[key] = {
             "platform": "sensor",
@@ -94,7 +78,34 @@ def _components(topics: CameraTopics, camera: CameraConfig) -> dict[str, Compone
     return components
 
 
-def _presence(key: str, name: str, topic: str) -> dict[str, Component]:
+def _label_components(
+    topics: CameraTopics, camera: CameraConfig, label: str
+) -> dict[str, Component]:
+    components = _presence(label, label.capitalize(), topics.count(label), _ICONS[label])
+    for zone in camera.zones:
+        key, topic = f"zone_{safe_id(zone)}_{label}", topics.zone_count(zone, label)
+        components |= _presence(key, f"{zone} {label}", topic, _ICONS[label])
+    for line in camera.lines:
+        for direction in DIRECTIONS:
+            components[f"line_{safe_id(line)}_{label}_{direction}"] = {
+                "platform": "sensor",
+                "name": f"{line} {label} {direction}",
+                "state_topic": topics.line_total(line, label, direction),
+                "state_class": "total_increasing",
+                "icon": "mdi:counter",
+            }
+    if camera.snapshots:
+        key = "snapshot" if label == PERSON else f"{label}_snapshot"
+        components[key] = {
+            "platform": "image",
+            "name": key.replace("_", " ").capitalize(),
+            "image_topic": topics.snapshot(label),
+            "content_type": "image/jpeg",
+        }
+    return components
+
+
+def _presence(key: str, name: str, topic: str, icon: str) -> dict[str, Component]:
     return {
         key: {
             "platform": "binary_sensor",
@@ -108,7 +119,7 @@ def _presence(key: str, name: str, topic: str) -> dict[str, Component]:
             "name": f"{name} count",
             "state_topic": topic,
             "state_class": "measurement",
-            "icon": "mdi:account-multiple",
+            "icon": icon,
         },
     }
 

@@ -11,6 +11,7 @@ from nvr_plugin.drawing import (
     canvas_of,
     draw_boxes,
     draw_outline,
+    named,
     outlines,
 )
 from nvr_plugin.service.camera import View
@@ -34,12 +35,12 @@ def draw_view(view: View, foreground: bool, regions: bool) -> Picture:
     if regions:
         draw_boxes(canvas, inspection.regions, SCANNED)
         draw_boxes(canvas, inspection.refused, REFUSED)
-    unseen = np.array(view.unseen)
-    draw_boxes(canvas, unseen, HELD, ["held, unseen"] * len(unseen), SMALL_SCREEN_ZOOM)
-    for corners, score, confirmed, held in zip(
-        outlines(people), people.confidence, people.confirmed, people.held, strict=True
-    ):
-        draw_outline(canvas, corners, *_marking(score, confirmed, held), SMALL_SCREEN_ZOOM)
+    for label, box in view.unseen:
+        draw_boxes(canvas, np.array([box]), HELD, [named(label, "held, unseen")], SMALL_SCREEN_ZOOM)
+    columns = people.label, people.confidence, people.confirmed, people.held
+    for corners, label, score, confirmed, held in zip(outlines(people), *columns, strict=True):
+        colour, caption = _marking(score, confirmed, held)
+        draw_outline(canvas, corners, colour, named(label, caption), SMALL_SCREEN_ZOOM)
     return canvas
 
 

@@ -6,6 +6,7 @@ from nvr_plugin.detectors.registry import build_detector
 from nvr_plugin.errors import InputError
 from nvr_plugin.service.settings import CameraConfig
 from nvr_plugin.video import VideoFile
+from nvr_plugin.visits import PERSON
 
 
 def check_source_file(name: str, camera: CameraConfig) -> None:
@@ -27,3 +28,12 @@ def open_camera_detector(name: str, settings: CameraSettings) -> Pipeline:
         return build_detector(settings)
     except InputError as error:
         raise InputError(f"cameras.{name}: {error}") from None
+
+
+def check_objects(name: str, settings: CameraSettings) -> None:
+    """Raises only for a fault of `objects`: the same detector opens when it is asked for people."""
+    try:
+        build_detector(settings.model_copy(update={"objects": [PERSON]}))
+    except InputError:
+        return
+    open_camera_detector(name, settings)

@@ -22,7 +22,7 @@ from nvr_plugin.errors import InputError
 from nvr_plugin.service.outbox import Message, Outbox, Payload
 from nvr_plugin.service.retry import LONGEST_SECONDS, Backoff
 from nvr_plugin.service.settings import MqttConfig, reveal
-from nvr_plugin.service.topics import OFFLINE, Topics
+from nvr_plugin.service.topics import OFFLINE, Topics, is_count
 from nvr_plugin.service.twins import answer_to, refuse_twin
 
 logger = logging.getLogger(__name__)
@@ -82,7 +82,7 @@ class Printer(Publisher):
                 for message in messages:
                     _print(message.topic, message.payload)
                 for number, event in events:
-                    _print(self._topics.events, event)
+                    _print(self._topics.of_event(event), event)
                     self._outbox.acknowledge(number)
         except BrokenPipeError:
             logger.info("standard output was closed")
@@ -250,7 +250,8 @@ class MqttPublisher(Publisher):
             for message in messages:
                 connection.publish(message, qos=0)
             for number, event in events:
-                in_flight[connection.publish(Message(self._topics.events, event), qos=1)] = number
+                message = Message(self._topics.of_event(event), event)
+                in_flight[connection.publish(message, qos=1)] = number
             if closing and not in_flight:
                 if self._says_offline:
                     connection.publish(Message(self._topics.available, OFFLINE, True), qos=0)
@@ -297,7 +298,7 @@ class _Connection:
         return self.client.publish(topic, encoded, qos, retain).mid
 
     def clear(self, topic: str) -> int:
-        if topic.endswith("/person"):  # many subscribers ignore an empty message, and would keep 1
+        if is_count(topic):  # many subscribers ignore an empty message, and would keep 1
             self.publish(Message(topic, 0), qos=0)
         return self.publish(Message(topic, "", retain=True), qos=1)
 

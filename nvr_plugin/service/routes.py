@@ -27,6 +27,7 @@ from nvr_plugin.service.probe import first_picture
 from nvr_plugin.service.runtime import Runtime
 from nvr_plugin.service.snapshots import LONGEST_SIDE, encode_jpeg, unsqueezed
 from nvr_plugin.service.status import describe_service
+from nvr_plugin.vision.labels import LabelName
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -47,6 +48,7 @@ class _PictureQuery(BaseModel):
 
 class _VisitsQuery(BaseModel):
     camera: str | None = None
+    label: LabelName | None = None
     since: float = -math.inf
     before: float = math.inf
     before_id: str = ""
@@ -86,7 +88,9 @@ class Routes:
     async def _visits(self, request: web.Request) -> web.Response:
         query, history = _parse(_VisitsQuery, dict(request.query)), self._runtime.history
         before = query.before, query.before_id
-        visits = await asyncio.to_thread(history.visits, query.camera, query.since, before)
+        visits = await asyncio.to_thread(
+            history.visits, query.camera, query.since, before, query.label
+        )
         return web.json_response({"visits": visits, "has_more": len(visits) == PAGE_ROWS})
 
     async def _visit_picture(self, request: web.Request) -> web.Response:

@@ -14,6 +14,7 @@ from nvr_plugin.service.fleet import Fleet
 from nvr_plugin.service.history import History
 from nvr_plugin.service.journal import Journal
 from nvr_plugin.service.outbox import Outbox
+from nvr_plugin.service.preflight import check_objects
 from nvr_plugin.service.publishers import Publisher, tls_context
 from nvr_plugin.service.recovery import migrate_queue, settle_visits
 from nvr_plugin.service.settings import ServiceConfig, WebConfig
@@ -54,6 +55,9 @@ class Runtime:
         self.outbox = Outbox(self._journal)
         self._topics = Topics(_topic_prefix(config), config.instance)
         self.cameras = Fleet(config.cameras, folder, self._topics, self.outbox, self.history)
+        for camera in self.cameras:
+            if camera.fault:  # a missing file is waited for, but no waiting brings a label
+                check_objects(camera.name, camera.config)
         if self.cameras and all(faults := [camera.fault for camera in self.cameras]):
             raise InputError(str(faults[0]))
         self._link = BrokerLink(config.mqtt, self._topics, self.outbox, self._journal, self.cameras)

@@ -31,12 +31,14 @@ def unsqueezed(picture: Picture, orientation: Orientation) -> Picture:
 
 class Shot(NamedTuple):
     visit_id: str
-    picture: Picture  # the frame as it came, with the person's box
+    label: str
+    picture: Picture  # the frame as it came, with the visit's box
     orientation: Orientation
 
 
 @dataclass
 class _Best:
+    label: str
     quality: float = 0.0
     sent_at: float = -math.inf
     unsent: tuple[Callable[[], Picture], tuple[int, int, int, int], Orientation] | None = None
@@ -52,7 +54,7 @@ class Snapshots:
         self, visit: Description, orientation: Orientation, colour: Callable[[], Picture]
     ) -> None:
         best, quality = (
-            self._best.setdefault(visit.id, _Best()),
+            self._best.setdefault(visit.id, _Best(visit.label)),
             _quality(visit, orientation.frame_size),
         )
         if quality > best.quality * _CLEARLY_BETTER:
@@ -67,7 +69,7 @@ class Snapshots:
                 (colour, box, orientation), best.unsent, best.sent_at = best.unsent, None, now
                 canvas = canvas_of(colour())
                 draw_boxes(canvas, np.array([box]), CONFIRMED, zoom=SMALL_SCREEN_ZOOM)
-                shots.append(Shot(visit_id, canvas, orientation))
+                shots.append(Shot(visit_id, best.label, canvas, orientation))
         # The newest message stays, so it should show someone who is still there.
         return sorted(shots, key=lambda shot: shot.visit_id not in ended)
 

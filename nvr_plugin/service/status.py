@@ -9,6 +9,7 @@ from nvr_plugin.service.config_file import ConfigFile
 from nvr_plugin.service.editing.edits import SETTINGS, settings_revision, shapes_revision
 from nvr_plugin.service.runtime import Runtime
 from nvr_plugin.service.settings import CameraDefaults, reveal
+from nvr_plugin.vision.labels import LABELS
 from nvr_plugin.vision.lines import DIRECTIONS
 from nvr_plugin.visits import PERSON
 
@@ -24,6 +25,7 @@ def describe_service(runtime: Runtime, file: ConfigFile) -> dict[str, Any]:
     return {
         "time": time.time(),
         "cameras": [_describe_camera(camera) for camera in runtime.cameras],
+        "labels": LABELS,
         "elsewhere": sorted(runtime.elsewhere),
         "defaults": (config.defaults or CameraDefaults()).model_dump(include={*SETTINGS}),
         "broker": broker,
@@ -37,6 +39,10 @@ def describe_service(runtime: Runtime, file: ConfigFile) -> dict[str, Any]:
 def _describe_camera(camera: Camera) -> dict[str, Any]:
     config, reporter = camera.config, camera.reporter
     visits, online = reporter.visits, reporter.online
+
+    def totals(line: str, label: str) -> dict[str, int]:
+        return {way: reporter.totals.of(line, label, way) for way in DIRECTIONS}
+
     return {
         "id": safe_id(camera.name),
         "name": camera.name,
@@ -44,20 +50,23 @@ def _describe_camera(camera: Camera) -> dict[str, Any]:
         "problem": None if online else camera.problem,
         "offline_since": None if online else reporter.offline_since,
         "detecting": camera.wants_detection,
-        "people": visits.count,
+        "people": visits.count_of(PERSON),
+        "counts": {label: visits.count_of(label) for label in config.objects},
         "visits": [visit.description.id for visit in list(visits.by_track.values())],
         "zones": [
             {
                 "id": (key := safe_id(name)),
                 "name": name,
                 "points": points,
-                "people": visits.count_in(key),
+                "people": visits.count_in(key, PERSON),
+                "counts": {label: visits.count_in(key, label) for label in config.objects},
             }
             for name, points in config.zones.items()
         ],
         "lines": [
             {"id": safe_id(name), "name": name, "points": points}
-            | {way: reporter.totals.of(name, PERSON, way) for way in DIRECTIONS}
+            | totals(name, PERSON)
+            | {"totals": {label: totals(name, label) for label in config.objects}}
             for name, points in config.lines.items()
         ],
         "masks": config.masks,

@@ -291,3 +291,24 @@ def test_a_list_loses_its_last_item():
     text = YamlText("a:\n- 1\nb: 2\n")
     text.remove(("a", 0))
     assert str(text) == "a: []\nb: 2\n"
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["", "objects: cat", "objects: [cat]", "objects:\n    - cat  # note\n    - dog"],
+)
+def test_objects_are_saved_as_one_list_however_they_were_typed(file, typed):
+    text = f"cameras:\n  porch:\n    {typed}\n    source: rtsp://porch.test/sub\n"
+    settings = {"objects": ["person", "car"]}
+    new, config = edited(file, text, CameraEdit, name="porch", settings=settings)
+    assert config.cameras["porch"].objects == ["person", "car"]
+    assert "    objects: [person, car]\n" in new and ("# note" in new) == ("# note" in typed)
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [({"objects": ["horse"]}, "use person, car, dog, cat"), ({"fps": ["car"]}, "porch.fps: ")],
+)
+def test_a_wrong_list_is_refused(file, settings, cause):
+    with pytest.raises(InputError, match=cause):
+        edited(file, BLOCK, CameraEdit, name="porch", settings=settings)

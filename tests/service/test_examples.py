@@ -64,7 +64,9 @@ def test_the_docs_name_every_setting_and_topic():
     for model in (ServiceConfig, CameraConfig, MqttConfig, WebConfig, HistoryConfig):
         assert [key for key in model.model_fields if f"`{key}`" not in settings] == []
     page = (ROOT / "docs" / "mqtt.md").read_text()
-    topics = [t for key, t in vars(Topics().camera("x")).items() if not key.startswith("_")]
+    camera = Topics().camera("x")
+    topics = [t for key, t in vars(camera).items() if not key.startswith("_")]
+    topics += [camera.count("<label>"), camera.snapshot("<label>")]
     assert [t for t in topics if f"`{t.replace('nvr_plugin/x', '<camera>')}`" not in page] == []
 
 

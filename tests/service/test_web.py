@@ -81,5 +81,7 @@ def test_people_who_are_held_are_drawn_as_such():
     frame, detector = np.zeros((200, 300, 3), np.uint8), open_detector("motion")
     rows = [Person(Box(x, 100, 40, 100), (x, 150), 0.9, x, True, x == 150) for x in (50, 150)]
     result = People.of(rows, (300, 200)), detector.inspect()
-    drawn = draw_view(View(frame, result, None, unseen=[(230, 50, 270, 150)]), False, False)
+    drawn = draw_view(
+        View(frame, result, None, unseen=[("person", (230, 50, 270, 150))]), False, False
+    )
     np.testing.assert_allclose(drawn[100, [30, 130, 230]], [CONFIRMED, HELD, HELD], rtol=0.15)

@@ -18,6 +18,7 @@ from nvr_plugin.service.settings import CameraConfig, ServiceConfig
 from nvr_plugin.strict_yaml import VARIABLE, Place
 
 Setting = Literal[
+    "objects",
     "fps",
     "min_score",
     "hold_seconds",
@@ -103,7 +104,9 @@ class CameraEdit(Edit):
     source: Text | None = None
     username: Text | None = None
     password: Text | None = None
-    settings: dict[Setting, bool | float | Text] = Field({}, description='"" removes a setting.')
+    settings: dict[Setting, bool | float | Text | list[Text]] = Field(
+        {}, description='"" removes a setting.'
+    )
 
     @property
     def renamed(self) -> dict[str, str]:

@@ -1,26 +1,40 @@
 // The view in which a camera is added, tested, changed or removed.
 
-import { setText } from "./dom.js";
+import { element, setText } from "./dom.js";
 import { attempt } from "./outcome.js";
 import { cameraById, change, request, service } from "./service.js";
-import { sentence } from "./words.js";
+import { capital, plural, sentence } from "./words.js";
 
 const root = document.getElementById("camera");
 const find = (selector) => root.querySelector(selector);
 const form = find("form");
 const fields = [...form.querySelectorAll("[name]")];
 const field = (name) => form.elements.namedItem(name);
-const valueOf = (each) => (each.type === "checkbox" ? each.checked : each.value);
 let camera = null; // as it was when the form was filled
 let filled = new Map();
 let tests = 0;
 
-const changed = () => fields.filter((each) => valueOf(each) !== filled.get(each));
+const changed = () => fields.filter((each) => String(valueOf(each)) !== String(filled.get(each)));
+
+function valueOf(each) {
+  if (each.name === "objects") return [...each.querySelectorAll(":checked")].map(({ value }) => value);
+  return each.type === "checkbox" ? each.checked : each.value;
+}
+
+function setValue(each, value) {
+  if (each.name === "objects") find(".labels").replaceChildren(...service.status.labels.map((label) => labelChoice(label, value)));
+  else each[each.type === "checkbox" ? "checked" : "value"] = value;
+}
+
+function labelChoice(label, chosen) {
+  const box = element("input", { type: "checkbox", value: label, checked: chosen.includes(label) });
+  return element("label", { className: "check" }, box, capital(plural(label)));
+}
 
 function fill(given) {
   camera = given;
   const values = { name: camera?.name, ...(camera?.settings ?? service.status.defaults) };
-  for (const each of fields) each[each.type === "checkbox" ? "checked" : "value"] = values[each.name] ?? "";
+  for (const each of fields) setValue(each, values[each.name] ?? "");
   filled = new Map(fields.map((each) => [each, valueOf(each)]));
   Object.assign(field("source"), { required: !camera, placeholder: camera?.source ?? "rtsp://192.168.1.20:554/stream2" });
   field("username").placeholder = field("password").placeholder = camera?.has_login ? "saved" : "";

@@ -9,9 +9,9 @@ import { Stage } from "./stage.js";
 
 const MASK_MARGIN = 0.04;
 const MEANINGS = {
-  zone: "A person is in a zone when their feet are.",
-  mask: "Whoever stands in a mask is ignored, so keep it off the floor where people walk.",
-  line: "Feet that cross it along the arrow count as in, and the other way as out.",
+  zone: "Feet or wheels decide who is in a zone.",
+  mask: "People, cars and pets in a mask are all ignored, so keep it off the floor where people walk.",
+  line: "Feet or wheels that cross it along the arrow count as in, and the other way as out.",
 };
 
 const root = document.getElementById("shapes");
@@ -122,7 +122,7 @@ document.addEventListener("keydown", (event) => {
 export const editor = {
   root,
   isUnsaved: () => draft.isUnsaved,
-  // `path` is that of a visit which was not a person.
+  // `path` is that of a visit which was a mistake.
   open(id, path) {
     if (!cameraById(id)) return false;
     startOver(cameraById(id));

@@ -4,7 +4,7 @@ import { fromTemplate, setChildren, setText } from "./dom.js";
 import { attempt } from "./outcome.js";
 import { cameraById, change, request, service } from "./service.js";
 import { Stage, loadPicture, shapesOf } from "./stage.js";
-import { duration, moment } from "./words.js";
+import { capital, duration, moment, plural } from "./words.js";
 
 const root = document.getElementById("history");
 const find = (selector) => root.querySelector(selector);
@@ -47,7 +47,8 @@ class Row {
     ];
     setText(part(".where"), facts.filter(Boolean).join(" "));
     this.root.classList.toggle("occupied", isOpen);
-    Object.assign(part(".not-a-person"), { hidden: !camera, href: `#shapes/${visit.camera}/${visit.path.join(";")}` });
+    setText(part(".mistaken"), `Not a ${visit.label}`);
+    Object.assign(part(".mistaken"), { hidden: !camera, href: `#shapes/${visit.camera}/${visit.path.join(";")}` });
     this.stage.draw([...(camera ? shapesOf(camera) : []).map((shape) => ({ ...shape, name: "", occupied: false })), { kind: "path", points: visit.path }]);
     this.paint();
   }
@@ -65,7 +66,8 @@ class Row {
 
 // The day is the viewer's own, which may have 23 or 25 hours.
 function filter() {
-  const query = find(".camera").value ? { camera: find(".camera").value } : {};
+  const chosen = ["camera", "label"].map((name) => [name, find(`.${name}`).value]);
+  const query = Object.fromEntries(chosen.filter(([, value]) => value));
   if (!find(".day").value) return query;
   const day = new Date(`${find(".day").value}T00:00`);
   return { ...query, since: day / 1000, before: day.setDate(day.getDate() + 1) / 1000 };
@@ -110,7 +112,7 @@ function listCameras(chosen) {
   if (select.value !== value) select.value = value;
 }
 
-find(".camera").onchange = find(".day").onchange = () => load();
+find(".camera").onchange = find(".label").onchange = find(".day").onchange = () => load();
 find(".more").onclick = () => load(visits.at(-1));
 find(".pictures").onchange = ({ target }) => {
   if (target.checked || confirm("This also deletes the pictures that were kept. Go on?")) {
@@ -124,6 +126,8 @@ export const history = {
     [visits, backdrops, loaded] = [[], new Map(), { changes: null, pages: 1 }];
     rows.clear();
     listCameras(id);
+    const labels = service.status.labels.map((label) => new Option(capital(plural(label)), label));
+    find(".label").replaceChildren(new Option("All objects", ""), ...labels);
   },
   refresh() {
     listCameras(find(".camera").value);

@@ -2,8 +2,8 @@
 
 import { element, fromTemplate, setChildren, setText } from "./dom.js";
 import { change, service } from "./service.js";
-import { Stage, shapesOf } from "./stage.js";
-import { duration, moment, people, sentence } from "./words.js";
+import { Stage, isOccupied, shapesOf } from "./stage.js";
+import { crossings, duration, moment, present, sentence } from "./words.js";
 
 const root = document.getElementById("live");
 const cards = new Map();
@@ -21,17 +21,17 @@ class Card {
     const find = (selector) => this.root.querySelector(selector);
     const isLive = camera.online && !service.lostSince;
     const isCounting = isLive && camera.detecting;
-    const state = !camera.online ? "offline" : camera.detecting ? people(camera.people) : "detection is off";
+    const state = !camera.online ? "offline" : camera.detecting ? present(camera.counts) : "detection is off";
     setText(find("h2"), camera.name);
     setText(find(".status"), service.lostSince ? "unknown" : state);
     setText(find(".problem"), camera.online || service.lostSince ? "" : whyOffline(camera));
     this.root.classList.toggle("offline", !camera.online);
-    this.root.classList.toggle("occupied", isCounting && camera.people > 0);
+    this.root.classList.toggle("occupied", isCounting && isOccupied(camera.counts));
     find(".counts").replaceChildren(
       ...camera.zones.map((zone) =>
-        element("li", { className: isCounting && zone.people ? "occupied" : "" }, `${zone.name}: ${isCounting ? people(zone.people) : "unknown"}`),
+        element("li", { className: isCounting && isOccupied(zone.counts) ? "occupied" : "" }, `${zone.name}: ${isCounting ? present(zone.counts) : "unknown"}`),
       ),
-      ...camera.lines.map((line) => element("li", {}, `${line.name}: ${line.in} in, ${line.out} out`)),
+      ...camera.lines.map((line) => element("li", {}, `${line.name}: ${crossings(line.totals)}`)),
     );
     this.stage.draw(shapesOf(camera));
   }

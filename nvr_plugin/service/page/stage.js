@@ -12,10 +12,12 @@ function svg(tag, attributes, ...children) {
   return made;
 }
 
+export const isOccupied = (counts) => Object.values(counts).some(Boolean);
+
 export function shapesOf(camera) {
   return [
     ...camera.masks.map((points, was) => ({ kind: "mask", was, points })),
-    ...camera.zones.map(({ name, points, people }) => ({ kind: "zone", was: name, name, points, occupied: people > 0 })),
+    ...camera.zones.map(({ name, points, counts }) => ({ kind: "zone", was: name, name, points, occupied: isOccupied(counts) })),
     ...camera.lines.map(({ name, points }) => ({ kind: "line", was: name, name, points })),
   ];
 }
