@@ -175,6 +175,8 @@ class Camera(threading.Thread):
         self.source.start()
         while not self._stopping.is_set():
             taken = self.source.frames.take(_POLL_SECONDS)
+            if self._stopping.is_set():  # a stop ends a file too, but must leave the visits open
+                break
             if taken is None and self.source.has_ended and self.source.frames.closed:
                 logger.info("%s: the file has ended", self.name)
                 with self._lock:

@@ -80,7 +80,7 @@ def test_a_label_is_added_and_removed_while_people_are_counted(drive, broker, li
     assert listener.texts("drive/available") == ["offline", "online"]
 
 
-def test_a_parked_car_writes_nothing_and_outlasts_a_crash(drive, broker, listener, tmp_path):
+def test_a_parked_car_writes_nothing_and_outlasts_restarts(drive, broker, listener, tmp_path):
     arrival = record(tmp_path / "arrival.mp4", [*blocks.arriving(), *blocks.parked(120)], 10)
     app = drive({"source": arrival} | BOTH, mqtt=broker.settings, history={"pictures": True})
     wait_until(lambda: any(e["after"]["stationary"] for e in car_events(listener)), "parking")
@@ -94,14 +94,14 @@ def test_a_parked_car_writes_nothing_and_outlasts_a_crash(drive, broker, listene
     time.sleep(17)  # a person's visit is saved every 15 s
     assert activity() == before
 
-    app.kill()
-    change(app, source=record(tmp_path / "parked.mp4", blocks.parked(2), 10))
-    listener.heard.clear()
-    app.start()
-    listener.wait_for("drive/available", "online")
-    wait_until(lambda: app.metrics()["frames_detected"]["drive"] > 60, "the recheck and the hold")
-    assert (listener.texts("drive/car"), listener.texts("drive/person")) == (["1"], ["0"])
-    assert car_events(listener) == listener.on("drive/car/snapshot") == []
+    change(app, source=record(tmp_path / "parked.mp4", blocks.parked(60), 10), loop=False)
+    for end in (app.kill, app.stop):
+        listener.heard.clear()
+        end()
+        app.start()
+        wait_until(lambda: app.metrics()["frames_detected"]["drive"] > 50, "the recheck and hold")
+        assert (listener.texts("drive/car"), listener.texts("drive/person")) == (["1"], ["0"])
+        assert car_events(listener) == listener.on("drive/car/snapshot") == []
     (visit,) = app.visits()
     assert (visit["label"], [visit["id"]]) == ("car", app.camera("drive")["visits"])
     assert app.metrics()["people"] == {"drive": 0}
