@@ -93,7 +93,7 @@ class Confirmation:
         has_stepped = bool(others) and track.travel >= _STEP and _is_plain(track, odds)
         has_travelled = track.travel >= TRAVEL and track.hits > 2 and inside > _LIVELY_SHARE
         if track.kind.parks:  # reflections, rain and passers-by move on a car that does not
-            return DOUBTFUL if _has_driven(track, inside) else None
+            return DOUBTFUL if has_travelled or _has_driven(track, inside) else None
         # Leaves make a look-alike's box jump about, but never carry it away.
         if (has_travelled or has_stepped) and not self._scenery.has_look_alike(track.box, now):
             return DOUBTFUL if has_travelled else CLEAR
