@@ -55,6 +55,9 @@ class _Graph:
         self.opsets |= {each.domain: each.version for each in model.opset_import}
         self.ir_version = model.ir_version
         graph = compose.add_prefix_graph(model.graph, f"{part}{len(self.nodes)}.")
+        if graph.input[0].type.tensor_type.elem_type == TensorProto.UINT8:
+            levels = self("QuantizeLinear", self("Add", planes, float(NEUTRAL)), 1.0)
+            planes = self("Transpose", levels, perm=(0, 2, 3, 1))
         self.nodes += [helper.make_node("Identity", [planes], [graph.input[0].name]), *graph.node]
         self.constants += graph.initializer
         return self("Reshape", self("Transpose", graph.output[0].name, perm=(0, 2, 3, 1)), [-1, 5])

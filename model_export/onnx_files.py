@@ -16,6 +16,8 @@ from onnx import TensorProto, helper, numpy_helper
 from onnxruntime import quantization
 from torch import nn
 
+from model_export.onnx_rewrites import speed_up
+
 OPSET = 18
 _IR_VERSION = 9  # what Frigate's ONNX Runtime reads
 _HALF_SUFFIX = ".half"
@@ -92,50 +94,9 @@ def in_8_bits(model: onnx.ModelProto, examples: Sequence[np.ndarray]) -> onnx.Mo
         finally:
             logging.disable(logging.NOTSET)
         quantised = onnx.load(target)
-    _widen_first_layer(quantised.graph)
+    speed_up(quantised.graph)
     quantised.graph.ClearField("value_info")
     return quantised
-
-
-def _widen_first_layer(graph: onnx.GraphProto) -> None:
-    """Read each stride's pixels of a row as channels: the same sums, several times faster.
-
-    8-bit kernels work on many channels at once, and a picture has only a few.
-    """
-    index, conv = next(
-        (i, node) for i, node in enumerate(graph.node) if node.op_type == "QLinearConv"
-    )
-    stored = next(tensor for tensor in graph.initializer if tensor.name == conv.input[3])
-    weights = numpy_helper.to_array(stored)
-    settings = {each.name: each.ints for each in conv.attribute}
-    stride, pads = settings["strides"][1], settings["pads"]
-    before, after = -pads[1] % stride, -(weights.shape[3] - pads[1]) % stride
-    weights = np.pad(weights, ((0, 0), (0, 0), (0, 0), (before, after)))
-    outputs, inputs, rows, columns = weights.shape
-    weights = weights.reshape(outputs, inputs, rows, columns // stride, stride).transpose(
-        0, 4, 1, 2, 3
-    )
-    stored.CopyFrom(
-        numpy_helper.from_array(weights.reshape(outputs, -1, rows, columns // stride), stored.name)
-    )
-    settings["strides"][1], pads[1], pads[3] = (
-        1,
-        (pads[1] + before) // stride,
-        (pads[3] + after) // stride,
-    )
-    if "kernel_shape" in settings:
-        settings["kernel_shape"][1] = columns // stride
-    graph.initializer.append(
-        numpy_helper.from_array(np.array([0, 0, -1, stride * inputs]), "wide_shape")
-    )
-    steps = [
-        helper.make_node("Transpose", [conv.input[0]], ["pixels"], perm=(0, 2, 3, 1)),
-        helper.make_node("Reshape", ["pixels", "wide_shape"], ["wide_pixels"]),
-        helper.make_node("Transpose", ["wide_pixels"], ["wide_planes"], perm=(0, 3, 1, 2)),
-    ]
-    conv.input[0] = "wide_planes"
-    for step in reversed(steps):
-        graph.node.insert(index, step)
 
 
 class _Examples(quantization.CalibrationDataReader):

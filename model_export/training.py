@@ -41,6 +41,7 @@ class Run:
     seed: int = 0
     start: Path | None = None  # another run's folder, whose weights this one starts from
     rate: float | None = None  # the highest learning rate, in place of the trainer's own
+    teacher: Path | None = None  # a grid model whose answers a grid model learns too
 
 
 def best_device() -> torch.device:

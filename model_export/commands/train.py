@@ -18,6 +18,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @detector_option
 @click.option("--minutes", default=60.0, type=click.FloatRange(0, min_open=True), help="In all.")
 @click.option("--start", type=_FOLDER, help="Another run or a grid model, to start from.")
+@click.option("--distil", type=_FOLDER, help="A grid model whose answers to learn too.")
 @click.option(
     "--workers",
     default=(os.cpu_count() or 1) // 2,
@@ -32,6 +33,7 @@ def command(
     detector: str,
     minutes: float,
     start: Path | None,
+    distil: Path | None,
     workers: int,
     rate: float | None,
     seed: int,
@@ -39,6 +41,8 @@ def command(
     """Train on DATA: one corpus from `prepare`, or anything that `prepare` reads."""
     from model_export.training import Run
 
+    if distil and not detector.startswith("grid"):
+        raise click.UsageError("--distil is only for the grid detectors")
     corpus = data[0]
     if len(data) > 1 or not part_names(corpus):
         # A machine that only trains on a packed corpus needs no video decoder.
@@ -47,5 +51,5 @@ def command(
 
         corpus = output / "corpus"
         pack(read_sources(list(data)), corpus)
-    trainer_of(detector)(corpus, Run(output, minutes, workers, seed, start, rate))
+    trainer_of(detector)(corpus, Run(output, minutes, workers, seed, start, rate, distil))
     click.echo(f"Next: model-export export {output} --detector {detector} -o MODEL")

@@ -9,6 +9,7 @@ import torch
 
 from model_export.grid.networks import Grid, folded
 from model_export.onnx_files import in_8_bits, traced, weights_of, with_half_weights
+from model_export.onnx_rewrites import take_bytes
 from nvr_plugin.detectors.grid.files import (
     MANIFEST,
     Calibration,
@@ -41,9 +42,11 @@ def write_model(
     for part, free_axes in _FREE_AXES.items():
         model = traced(getattr(grid, part), torch.from_numpy(examples[part][0]), free_axes)
         files[file_name(part, int8=False)] = with_half_weights(model).SerializeToString()
-        files[file_name(part, int8=True)] = in_8_bits(model, examples[part]).SerializeToString()
+        quantised = in_8_bits(model, examples[part])
+        take_bytes(quantised.graph)
+        files[file_name(part, int8=True)] = quantised.SerializeToString()
     digests = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
-    manifest = Manifest(format_version=1, sha256=digests, calibration=calibration)
+    manifest = Manifest(format_version=2, sha256=digests, calibration=calibration)
     files[MANIFEST] = manifest.model_dump_json(indent=2).encode()
     folder.mkdir(parents=True, exist_ok=True)
     for name, data in files.items():

@@ -20,6 +20,7 @@ from nvr_plugin.vision.background import NEUTRAL
 _FINDER_PX = (12, 96)  # the sizes that it must find; it may find others
 _JUDGE_LEAST_PX = 11
 _PEAKS, _FALSE_PEAKS, _JITTERED = 2, 1, 2  # the judge's crops from each scene
+_TAUGHT_SCORE, _TAUGHT_FINDER = 0.4, 0.5
 _HALVE_FROM_STEP = 2**0.75  # as the detector's pyramid does
 
 
@@ -41,12 +42,13 @@ class _Kinds(NamedTuple):
 
 
 def losses(
-    grid: Grid, planes: Tensor, rows: Tensor, tilt_radians: float = 0.0
+    grid: Grid, planes: Tensor, rows: Tensor, tilt_radians: float = 0.0, teacher: Grid | None = None
 ) -> dict[str, Tensor]:
     """`planes` are uint8 (scenes, 2, height, width); `rows` are xyxy and Label, padded with 0.
 
     With a tilt, the finder sees each scene turned by up to so much, as across a fisheye's tile. It
     still gives widths and heights along the person, and the judge still sees people upright.
+    A teacher's answers about people are learned beside the labels.
     """
     planes = (planes.float() - NEUTRAL).contiguous(memory_format=torch.channels_last)
     truth = torch.cat([(rows[..., :2] + rows[..., 2:4]) / 2, rows[..., 2:4] - rows[..., :2]], -1)
@@ -62,8 +64,30 @@ def losses(
         crops = _crops(planes, windows)
     with mixed_precision():
         verdicts = grid.judge(crops)
+    if teacher:
+        with torch.no_grad(), mixed_precision():
+            taught = teacher.finder(tilt.planes), teacher.judge(crops)
+        parts |= _distillation_losses(cells.float(), verdicts.float(), *taught)
     verdicts = verdicts.float().view(*windows.shape[:2], -1)
     return parts | _judge_losses(verdicts, windows, truth, kinds)
+
+
+def _distillation_losses(
+    cells: Tensor, verdicts: Tensor, taught_cells: Tensor, taught_verdicts: Tensor
+) -> dict[str, Tensor]:
+    """Logits are matched wherever either network thinks a person possible."""
+
+    def mismatch(own: Tensor, taught: Tensor) -> Tensor:
+        chance, errors = taught[:, 0].sigmoid(), (own[:, :5] - taught[:, :5]).abs()
+        possible = (torch.maximum(own[:, 0].detach(), taught[:, 0]) + 1).sigmoid().square()
+        scores = (errors[:, 0].square().clamp(max=1) + errors[:, 0]) * possible
+        boxes = errors[:, 1:].mean(1) * chance.square()
+        return _TAUGHT_SCORE * scores.sum() / possible.sum() + boxes.sum() / chance.square().sum()
+
+    return {
+        "like finder": _TAUGHT_FINDER * mismatch(cells, taught_cells.float()),
+        "like judge": mismatch(verdicts, taught_verdicts.float()),
+    }
 
 
 def decode_cells(cells: Tensor) -> tuple[Tensor, Tensor]:

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from model_export.data.ceiling import turned_upright
 from model_export.data.corpus import read_corpus
+from model_export.grid.exporter import read_model, write_model
 from model_export.grid.losses import losses
 from model_export.grid.networks import Grid, unfold
 from model_export.synthesis.batches import padded, reframed
@@ -49,24 +50,24 @@ def train(corpus: Path, run: Run, purpose: Purpose = Purpose()) -> None:
     with replacing(run.folder / _SAMPLES) as draft, draft.open("wb") as file:
         np.save(file, planes)
     torch.manual_seed(run.seed)
-    grid, rate = Grid(), _LEARNING_RATE
+    grid, rate, teacher = Grid(), _LEARNING_RATE, None
+    if run.teacher:
+        teacher = read_model(run.teacher).to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
     if run.start and (run.start / MANIFEST).exists():
-        from model_export.grid.exporter import read_model
-
         grid, rate = read_model(run.start), _TUNING_RATE
+        if teacher:
+            grid.judge = grid.judge.narrowed()
         unfold(grid, lambda: losses(grid, torch.from_numpy(planes), torch.from_numpy(rows)))
     elif run.start:
         grid = read_run(run.start)
     grid.set_classes(purpose.classes)
     size, echoes = (768, 30) if best_device().type == "cuda" else (32, 0)
     batches = partial(_batches, partial(purpose.new_scenes, stock), size)
-    varied = compiled(partial(_varied_losses, grid, purpose.tilt_radians))
+    varied = compiled(partial(_varied_losses, grid, purpose.tilt_radians, teacher))
     fit(grid, varied, batches, replace(run, start=None), rate, echoes, inner_weights(grid))
 
 
 def export(run_folder: Path, target: Path) -> None:
-    from model_export.grid.exporter import write_model
-
     write_model(read_run(run_folder), np.load(run_folder / _SAMPLES), target)
 
 
@@ -85,11 +86,11 @@ def batch_of(scenes: Scenes, size: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _varied_losses(
-    grid: Grid, tilt_radians: float, planes: Tensor, rows: Tensor
+    grid: Grid, tilt_radians: float, teacher: Grid | None, planes: Tensor, rows: Tensor
 ) -> dict[str, Tensor]:
     gains = 0.85 + 0.3 * torch.rand_like(planes[..., :1, :1], dtype=torch.float)
     planes, rows = reframed((planes.float() - NEUTRAL) * gains, rows)
-    return losses(grid, (planes + NEUTRAL).clamp(0, 255), rows, tilt_radians)
+    return losses(grid, (planes + NEUTRAL).clamp(0, 255), rows, tilt_radians, teacher)
 
 
 def _batches(

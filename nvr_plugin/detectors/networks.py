@@ -14,7 +14,7 @@ from nvr_plugin.vision.frames import Floats
 
 SHIPPED_MODELS = Path(__file__).parent.parent / "models"
 
-Network = Callable[[Floats], Floats]  # one input to the first output; any thread may call it
+Network = Callable[[np.ndarray], Floats]  # one input to the first output; any thread may call it
 
 
 def load_network(path: Path, backend: Backend) -> Network:
@@ -49,7 +49,7 @@ def _in_onnxruntime(data: bytes) -> Network:
 def _in_opencv(data: bytes) -> Network:
     net, lock = cv2.dnn.readNetFromONNX(np.frombuffer(data, np.uint8)), threading.Lock()
 
-    def run(batch: Floats) -> Floats:
+    def run(batch: np.ndarray) -> Floats:
         with lock:
             net.setInput(batch)
             return net.forward().copy()

@@ -39,7 +39,7 @@ class Calibration(BaseModel):
 
 
 class Manifest(BaseModel):
-    format_version: Literal[1]
+    format_version: Literal[1, 2]  # from 2, the 8-bit files take bytes
     sha256: dict[str, str]  # by file name: damaged weights would still load, and find nobody
     calibration: Calibration | None = None
 

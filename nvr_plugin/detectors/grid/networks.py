@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from nvr_plugin.detectors.grid.files import checked_file
+from nvr_plugin.detectors.grid.files import Part, checked_file, read_manifest
 from nvr_plugin.detectors.grid.geometry import (
     CELL_PX,
     CROP_MARGIN,
@@ -18,11 +18,11 @@ from nvr_plugin.detectors.grid.geometry import (
     UNIT_PX,
 )
 from nvr_plugin.detectors.grid.scoring import SAME_PROPOSAL_IOU, Guess
-from nvr_plugin.detectors.networks import load_network
+from nvr_plugin.detectors.networks import Network, load_network
 from nvr_plugin.detectors.settings import Backend
 from nvr_plugin.vision.background import NEUTRAL
 from nvr_plugin.vision.boxes import Box, best_overlap
-from nvr_plugin.vision.frames import Floats, Size
+from nvr_plugin.vision.frames import Picture, Size
 from nvr_plugin.vision.labels import KIND_OF_CLASS, LABELS, class_ids_of
 from nvr_plugin.vision.odds import chances_of_all, log_odds
 from nvr_plugin.vision.regions import Region
@@ -31,10 +31,8 @@ from nvr_plugin.vision.scene import Scene
 
 class GridNetworks:
     def __init__(self, folder: Path, backend: Backend, objects: Collection[str]) -> None:
-        int8 = backend == "onnxruntime"
-        self.finder = load_network(checked_file(folder, "finder", int8), backend)
-        self.judge = load_network(checked_file(folder, "judge", int8), backend)
-        blank = np.zeros((1, 2, SIDE_STEP_PX, SIDE_STEP_PX), np.float32)
+        self.finder, self.judge = _open(folder, "finder", backend), _open(folder, "judge", backend)
+        blank = np.zeros((1, SIDE_STEP_PX, SIDE_STEP_PX, 2), np.uint8)
         self.labels = LABELS[: self.finder(blank).shape[1] - 4]
         self._sought = [class_id and class_id + 4 for class_id in class_ids_of(objects)]
 
@@ -107,13 +105,21 @@ def _window_on(box: Box, scene: Scene) -> Box:
     return Box(box.x, box.y, box.width + margin, box.height + margin, angle)
 
 
-def _planes(scene: Scene, windows: Sequence[Box], size: Size) -> Floats:
-    planes = np.empty((len(windows), 2, size[1], size[0]), np.uint8)
+def _open(folder: Path, part: Part, backend: Backend) -> Network:
+    """One that takes what `_planes` gives."""
+    int8 = backend == "onnxruntime"
+    network = load_network(checked_file(folder, part, int8), backend)
+    if int8 and read_manifest(folder).format_version > 1:
+        return network
+    return lambda planes: network(planes.transpose(0, 3, 1, 2).astype("f", order="C") - NEUTRAL)
+
+
+def _planes(scene: Scene, windows: Sequence[Box], size: Size) -> Picture:
+    planes, gain = np.empty((len(windows), size[1], size[0], 2), np.uint8), scene.gain
     for index, window in enumerate(windows):
-        planes[index, 0] = scene.grey_patch(window, size, scene.gain)
-        planes[index, 1] = scene.difference_patch(window, size)
-    planes ^= NEUTRAL  # as signed bytes, that is less 128
-    return planes.view(np.int8).astype(np.float32)
+        pair = scene.grey_patch(window, size, gain), scene.difference_patch(window, size)
+        cv2.merge(pair, planes[index])
+    return planes
 
 
 def _whole_steps(length_px: float) -> int:
