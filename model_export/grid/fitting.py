@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from nvr_plugin.detectors.grid.files import MANIFEST, Calibration, read_manifest
 from nvr_plugin.detectors.grid.model import GridModel
-from nvr_plugin.detectors.grid.scoring import BoxWeights, Guess
+from nvr_plugin.detectors.grid.scoring import BoxWeights, Evidence, Guess
 from nvr_plugin.detectors.pipeline import Pipeline
 from nvr_plugin.detectors.settings import DetectorSettings
 from nvr_plugin.detectors.verifier import Verifier
@@ -47,9 +47,9 @@ class _NotingModel(GridModel):
 
     def candidates(
         self, scene: Scene, regions: Sequence[Region], hints: Sequence[Box]
-    ) -> tuple[list[Guess], np.ndarray]:
+    ) -> tuple[list[Guess], list[Evidence]]:
         guesses, table = super().candidates(scene, regions, hints)
-        rows = zip(guesses, table.tolist(), strict=True)
+        rows = zip(guesses, table, strict=True)
         self.rows += [(guess.box, row) for guess, row in rows if not guess.class_id]
         return guesses, table
 
@@ -88,7 +88,7 @@ def _watch(
     verifier = Verifier(settings.backend, settings.lens)
     for clip in tqdm(clips, "watching", unit="clip", disable=None):
         model, appearance = _NotingModel(settings), _NotingAppearance(calibration.tracks)
-        model.box_weights = np.array(calibration.boxes)
+        model.box_weights = calibration.boxes
         pipeline, labels = Pipeline(settings, model), clip.read_labels()
         pipeline.trackers = [Tracker(appearance)]
         found: dict[str, list[list[float]]] = defaultdict(list)

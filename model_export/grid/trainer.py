@@ -61,7 +61,7 @@ def train(corpus: Path, run: Run, purpose: Purpose = Purpose()) -> None:
     elif run.start:
         grid = read_run(run.start)
     grid.set_classes(purpose.classes)
-    size, echoes = (768, 30) if best_device().type == "cuda" else (32, 0)
+    size, echoes = (384, 30) if best_device().type == "cuda" else (32, 0)
     batches = partial(_batches, partial(purpose.new_scenes, stock), size)
     varied = compiled(partial(_varied_losses, grid, purpose.tilt_radians, teacher))
     fit(grid, varied, batches, replace(run, start=None), rate, echoes, inner_weights(grid))

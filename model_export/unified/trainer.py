@@ -44,7 +44,7 @@ def train(corpus: Path, run: Run, purpose: Purpose = Purpose()) -> None:
     stock = Stock(read_corpus(corpus, colour=purpose.with_rgb_only))
     torch.manual_seed(run.seed)
     networks = _networks(purpose.with_rgb_only)
-    size, echoes, rate = (192, 15, 3e-3) if best_device().type == "cuda" else (16, 0, 7e-4)
+    size, echoes, rate = (128, 15, 3e-3) if best_device().type == "cuda" else (16, 0, 7e-4)
 
     def losses(planes: Tensor, rows: Tensor) -> dict[str, Tensor]:
         planes, rows = reframed(planes.float(), rows, purpose.from_above)

@@ -15,7 +15,7 @@ class Clock:
 
     def tick(self, timestamp: float) -> None:
         """A repeated or earlier time is one more step."""
-        if not isinstance(timestamp, Real) or not math.isfinite(timestamp):
+        if not isinstance(timestamp, (float, Real)) or not math.isfinite(timestamp):
             raise InputError(f"a timestamp must be a number of seconds, not {timestamp!r}")
         elapsed, self._timestamp = float(timestamp) - self._timestamp, float(timestamp)
         if elapsed > 0:

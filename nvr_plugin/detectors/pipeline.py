@@ -62,6 +62,7 @@ class Pipeline:
         self.trackers = [Tracker(appearance, kind, ids) for kind in kinds]
         self._clock, self._scanner = Clock(), Scanner(self.model.limits, kinds)
         self._view: View | None = None
+        self._shape: tuple[tuple[int, ...], float] | None = None  # of the last frame
         self._size: Size | None = None  # of the upright picture, in which all boxes inside are
         self._regions: Sequence[Region] = ()
         self._refused: list[Box] = []
@@ -81,13 +82,13 @@ class Pipeline:
         gives its BGR the few times that it is needed. `dense` scans everything, at any cost.
         """
         check_frame(frame)
-        view = self._view_for(orientation_of(frame, pixel_aspect, self.settings))
+        view = self._view_for(frame, pixel_aspect)
         self._clock.tick(timestamp)
         now, lens = self._clock.now, view.lens
         trackers = self.trackers
         held = [box for t in trackers for box in t.held()] if self.model.sees_appearance else []
         scene, background, movement = view.observe(frame, colour, now, held)
-        if background.relearned or view.lens != lens:
+        if background.relearned or (view.lens is not lens and view.lens != lens):
             self._scanner.restart()
         senses = FrameSenses(scene, background, movement, self._verifier)
         due = {track: track.expected(now) for each in trackers for track in each.begin(now, senses)}
@@ -175,7 +176,11 @@ class Pipeline:
         votes = self._scanner.scale_maps[tracker.kind].votes
         return SavedKind(votes=votes.round(4).tolist(), tracks=tracks)
 
-    def _view_for(self, orientation: Orientation) -> View:
+    def _view_for(self, frame: Picture, pixel_aspect: float) -> View:
+        if self._view and self._shape == (frame.shape, pixel_aspect):
+            return self._view
+        orientation = orientation_of(frame, pixel_aspect, self.settings)
+        self._shape = frame.shape, pixel_aspect
         if not self._view or self._view.orientation != orientation:
             self._view, size = View(orientation, self.settings, self._masks), orientation.size
             if self._size:

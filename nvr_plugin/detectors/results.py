@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -57,24 +58,27 @@ class People:
 
     @classmethod
     def of(cls, rows: Sequence[Person], size: Size, departed: Sequence[int] = ()) -> People:
-        rows = sorted(rows, key=lambda row: -row.score)
-        numbers = np.array(
-            [
-                (*box.corners(), *anchor, *box[:4], math.degrees(box.angle), score)
-                for box, anchor, score, *_ in rows
-            ],
-            np.float32,
-        ).reshape(-1, 12)
-        points = np.minimum(np.maximum(numbers[:, :6], 0), np.array(size * 3, np.float32))
+        if not rows and not departed:
+            return _NOBODY
+        rows = sorted(rows, key=attrgetter("score"), reverse=True)
+        boxes, anchors, scores, ids, confirmed, held, labels = (
+            zip(*rows, strict=True) if rows else [()] * 7
+        )
+        width, height = size
+        points = np.array(
+            [box.corners() + anchor for box, anchor in zip(boxes, anchors, strict=True)], "f"
+        ).reshape(-1, 6)
+        points = np.minimum(np.maximum(points, 0), np.array((width, height) * 3, "f"))
+        rotated = [(x, y, across, along, math.degrees(turn)) for x, y, across, along, turn in boxes]
         return cls(
             xyxy=points[:, :4].copy(),
-            confidence=numbers[:, 11].copy(),
-            track_id=np.array([row.track_id for row in rows], np.int64),
-            confirmed=np.array([row.confirmed for row in rows], np.bool_),
-            held=np.array([row.held for row in rows], np.bool_),
-            label=np.array([row.label for row in rows], _LABEL_TEXT),
+            confidence=np.array(scores, np.float32),
+            track_id=np.array(ids, np.int64),
+            confirmed=np.array(confirmed, np.bool_),
+            held=np.array(held, np.bool_),
+            label=np.array(labels, _LABEL_TEXT),
             anchor=points[:, 4:].copy(),
-            rotated=numbers[:, 6:11].copy(),
+            rotated=np.array(rotated, np.float32).reshape(-1, 5),
             departed=tuple(departed),
         )
 
@@ -87,6 +91,9 @@ class People:
             for (box, score), class_id in zip(detections, detections.class_id.tolist(), strict=True)
         ]
         return cls.of(rows, size)
+
+
+_NOBODY = replace(People.of([], (0, 0), [0]), departed=())
 
 
 @dataclass(frozen=True, eq=False)

@@ -35,7 +35,7 @@ class Scanner:
         if self._planner is None:
             maps = self.scale_maps.values()
             self._planner = RegionPlanner(scene.size, scene.lens, self._limits, *maps)
-        blobs = scene.background.moving_blobs([box.grown(0.08 * box.size) for box in explained])
+        blobs = scene.background.moving_blobs(explained)
         return self._planner.plan(sought, blobs, seconds)
 
     def learn(self, counted: Sequence[Track], scene: Scene, now: float) -> None:

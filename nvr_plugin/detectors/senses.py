@@ -48,15 +48,15 @@ class FrameSenses:
         return left < 0 or top < 0 or right > width or bottom > height
 
     def look_of(self, box: Box) -> Look:
-        patch = self._scene.grey_patch(box, _LOOK_SIZE).astype("f")
-        return cv2.normalize(patch - cv2.blur(patch, (7, 7)), None)
+        return self._scene.grey_patch(box, _LOOK_SIZE)
 
     def clothes_of(self, box: Box) -> Look:
-        middle = box._replace(width=0.5 * box.width)
-        return np.log(self._scene.grey_patch(middle, _CLOTHES_SIZE).mean(axis=1) + _DARK_GREY)
+        middle = Box(box.x, box.y, 0.5 * box.width, box.height, box.angle)
+        shades = self._scene.grey_patch(middle, _CLOTHES_SIZE)
+        return np.log(cv2.reduce(shades, 1, cv2.REDUCE_AVG, dtype=cv2.CV_32F) + _DARK_GREY)
 
     def resemblance(self, box: Box, look: Look) -> float:
-        return float(self.look_of(box).ravel() @ look.ravel())
+        return float(_detail(self.look_of(box)) @ _detail(look))
 
     def is_lit(self, box: Box) -> bool:
         return cv2.mean(self._scene.grey_patch(box, _LOOK_SIZE))[0] > 1.5 * _DARK_GREY
@@ -74,3 +74,9 @@ class FrameSenses:
         if self._verifier and box not in self._answers and len(self._answers) < MAX_VERIFIED:
             self._answers[box] = self._verifier.logits(self._scene.colour, box)
         return self._answers.get(box)
+
+
+def _detail(look: Look) -> Floats:
+    """What stays the same in any light, as a vector of length 1."""
+    patch = look.astype("f")
+    return cv2.normalize(patch - cv2.blur(patch, (7, 7)), None).ravel()

@@ -36,7 +36,8 @@ class View:
     def __init__(self, orientation: Orientation, settings: DetectorSettings, masks: Masks) -> None:
         self.orientation, self._settings, self._masks = orientation, settings, masks
         self.background: Background | None = None
-        self.lens: Lens = Perspective(1)
+        self._small_size = small_size(orientation.size)
+        self.lens: Lens = Perspective(orientation.size[1])
         self._recent, self._fitted_brightness = RecentFrames(), -1.0
 
     def observe(
@@ -44,22 +45,21 @@ class View:
     ) -> tuple[Scene, Background, Movement]:
         upright = self.orientation.upright(frame)
         pyramid = Pyramid(upright)
-        small = pyramid.resized(small_size(pyramid.size))
+        small = pyramid.resized(self._small_size)
         if self.background is None:
             watched = self._masks.watched(small, self.orientation)
             self.background = Background(small, pyramid.size, now, watched)
         else:
             self.background.observe(small, now, held)
-        self._fit_lens(small, pyramid)
+        if self._settings.lens == "fisheye":
+            self._fit_circle(small, pyramid)
         in_colour = (lambda: self.orientation.upright(colour())) if colour else None
         scene = Scene(upright, pyramid, self.lens, self.background, in_colour)
         return scene, self.background, Movement(self._recent.add(small, now), self.background)
 
-    def _fit_lens(self, small: Picture, pyramid: Pyramid) -> None:
+    def _fit_circle(self, small: Picture, pyramid: Pyramid) -> None:
         width, height = pyramid.size
-        if self._settings.lens == "perspective":
-            self.lens = Perspective(height)
-        elif circle := self._settings.circle:
+        if circle := self._settings.circle:
             x, y = self.orientation.to_upright(circle.x, circle.y)
             radius = circle.radius * self.orientation.stretched_size[0]
             self.lens = Fisheye(x * width, y * height, radius)

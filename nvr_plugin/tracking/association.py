@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from nvr_plugin.tracking.senses import Senses
 from nvr_plugin.tracking.track import State, Track
-from nvr_plugin.vision.boxes import Box
-from nvr_plugin.vision.detections import PERSON_SCORE, Detections, Overlaps, box_array
+from nvr_plugin.vision.boxes import Box, iou
+from nvr_plugin.vision.detections import PERSON_SCORE, Detection
 
 _LEAST_IOU = 0.3
 _CLOTHES_WEIGHT, _USUAL_MISMATCH, _LEAST_LIKENESS = 4.0, 0.25, 0.5
@@ -28,55 +27,54 @@ def range_of(track: Track, seconds: float) -> float:
 
 
 def associate(
-    tracks: Sequence[Track], detections: Detections, now: float, senses: Senses
+    tracks: Sequence[Track], found: Sequence[Detection], now: float, senses: Senses
 ) -> dict[Track, int]:
     """The best pairing: by overlap, failing that by nearness, and among rivals by clothes."""
-    if not tracks or not len(detections):
-        return {}
-    options = _options(tracks, detections, now)
-    rows, columns = [each[1] for each in options], [each[2] for each in options]
-    if len(set(rows)) == len(set(columns)) == len(options):
-        return {tracks[row]: column for _, row, column in options}
-    clothes = cache(lambda column: senses.clothes_of(Box(*detections.boxes[column].tolist())))
-    dressed = [(row, column) for _, row, column in options if tracks[row].clothes is not None]
-    table = np.zeros((len(tracks), len(detections)))
+    options = _options(tracks, found, now)
+    pairs = {tracks[row]: column for _, row, column in options}
+    if len(set(pairs.values())) == len(options):
+        return pairs
+    dressed = [column for _, row, column in options if tracks[row].clothes is not None]
+    clothes = {
+        each: senses.clothes_of(found[each].box) for each in set(dressed) if dressed.count(each) > 1
+    }
+    table = np.zeros((len(tracks), len(found)))
     for worth, row, column in options:
-        known = tracks[row].clothes
-        if known is not None and sum(other == column for _, other in dressed) > 1:
-            mismatch = np.abs(clothes(column) - known).mean() - _USUAL_MISMATCH
+        if column in clothes and (known := tracks[row].clothes) is not None:
+            mismatch = np.abs(clothes[column] - known).sum() / len(known) - _USUAL_MISMATCH
             worth *= max(math.exp(-_CLOTHES_WEIGHT * mismatch), _LEAST_LIKENESS)
         table[row, column] = worth
-    best = zip(*linear_sum_assignment(table, maximize=True), strict=True)
-    return {tracks[row]: int(column) for row, column in best if table[row, column]}
+    rows, columns = linear_sum_assignment(table, maximize=True)
+    best = zip(rows.tolist(), columns.tolist(), strict=True)
+    return {tracks[row]: column for row, column in best if table[row, column]}
 
 
 def _options(
-    tracks: Sequence[Track], detections: Detections, now: float
+    tracks: Sequence[Track], found: Sequence[Detection], now: float
 ) -> list[tuple[float, int, int]]:
     """The worth of each pair that is possible, with its track's and its detection's index."""
-    overlaps = Overlaps(box_array([track.expected(now) for track in tracks]), detections.boxes)
-    distances = np.hypot(overlaps.offsets[..., 0], overlaps.offsets[..., 1])
-    ranges = [range_of(each, now - each.seen_at) for each in tracks]
-    nearness, ious = 1 - distances / np.array(ranges)[:, None], overlaps.iou
-    rows, columns = np.nonzero((ious > _LEAST_IOU) | (nearness > 0))
-    found, options = list(detections), []
-    for row, column, iou, near in zip(
-        rows.tolist(),
-        columns.tolist(),
-        ious[rows, columns].tolist(),
-        nearness[rows, columns].tolist(),
-        strict=True,
-    ):
-        track, (box, score) = tracks[row], found[column]
+    options = []
+    for row, track in enumerate(tracks):
+        expected, reach = track.expected(now), range_of(track, now - track.seen_at)
         may_jump = track.changed_at >= track.seen_at and track.state is not State.LOST
-        is_near = score >= PERSON_SCORE and may_jump and are_like_in_size(box, track.box)
-        if iou > _PARKED_IOU if track.is_parked else iou > _LEAST_IOU or is_near:
-            worth = (
-                (iou + _NEARNESS_WORTH * max(near, 0))
-                * (_LEAST_SCORE_WORTH + score)
-                * _PRIORITY[track.state]
-            )
-            options.append((worth, row, column))
+        x, y, size = expected.x, expected.y, expected.size
+        for column, (box, score) in enumerate(found):
+            distance = math.hypot(box[0] - x, box[1] - y)
+            if distance > reach and distance > size + box[2] + box[3]:
+                continue
+            overlap, near = iou(expected, box), 1 - distance / reach if distance < reach else 0.0
+            if track.is_parked:
+                is_possible = overlap > _PARKED_IOU
+            else:
+                is_possible = overlap > _LEAST_IOU or (
+                    near > 0
+                    and may_jump
+                    and score >= PERSON_SCORE
+                    and are_like_in_size(box, expected)
+                )
+            if is_possible:
+                worth = (overlap + _NEARNESS_WORTH * near) * (_LEAST_SCORE_WORTH + score)
+                options.append((worth * _PRIORITY[track.state], row, column))
     return options
 
 

@@ -3,7 +3,7 @@
 import math
 from collections import deque
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from nvr_plugin.vision.boxes import Box
 from nvr_plugin.vision.detections import Detection
 from nvr_plugin.vision.labels import PERSON, Kind, LabelName
 
-Look = np.ndarray  # a small picture of someone that is the same in any light
+Look = np.ndarray  # a small picture of someone
 
 CLEAR_SCORE = 0.75  # above Frigate's default threshold
 
@@ -21,7 +21,7 @@ _TRAIL_SECONDS = 0.35
 _NO_TIME_SECONDS = 0.01
 
 
-class State(Enum):
+class State(IntEnum):
     TENTATIVE = auto()  # boxed, but not counted
     CONFIRMED = auto()  # a person who moves, or has just moved
     STATIONARY = auto()  # a person who keeps still, and is held while the place looks the same

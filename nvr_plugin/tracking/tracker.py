@@ -80,6 +80,8 @@ class Tracker:
     def begin(self, now: float, senses: Senses) -> list[Track]:
         """Start a frame. Returns the tracks that need a scan, the longest waiting first."""
         self._step, self._now, self.departed = now - self._now, now, []
+        if not self.tracks:
+            return []
         self._forget()
         for track in self.tracks:
             if senses.background_is_new:
@@ -90,8 +92,11 @@ class Tracker:
 
     def update(self, detections: Detections, scanned: Collection[Track], senses: Senses) -> None:
         """Finish the frame. `scanned` are the tracks that would have been found if there."""
+        if not self.tracks and not len(detections):
+            return
         now, sought = self._now, [track for track in self.tracks if self._can_be_matched(track)]
-        pairs, found = associate(sought, detections, now, senses), list(detections)
+        found = list(detections)
+        pairs = associate(sought, found, now, senses)
         # A scan for something else may cut through someone at rest, and box half of them.
         seen = {
             track: index
@@ -170,7 +175,6 @@ class Tracker:
     def _forget(self) -> None:
         """Time alone ends no one: after a pause in the frames, a track first gets its scans."""
         kept, lost = [], 0
-        people = [t.box for t in self.tracks if t.is_counted or t.score >= CLEAR_SCORE]
         for track in reversed(self.tracks):
             unseen = self._now - self._step - track.seen_at
             if track.state is State.LOST:
@@ -182,13 +186,17 @@ class Tracker:
             elif track.state is State.TENTATIVE:
                 is_faint = track.hits == 1 and track.score < _FOLLOW_SCORE
                 is_over = is_faint or (track.misses > 0 and unseen > _COAST_SECONDS)
-                if is_over and not best_overlap(track.box, people):  # else it was a part of them
+                if is_over and not self._is_part_of_someone(track):
                     self._scenery.note_failure(track.box, self._now)
             else:
                 is_over = track.state is State.ENDED
             if not is_over:
                 kept.append(track)
         self.tracks = kept[::-1]
+
+    def _is_part_of_someone(self, track: Track) -> bool:
+        people = [t.box for t in self.tracks if t.is_counted or t.score >= CLEAR_SCORE]
+        return best_overlap(track.box, people) > 0
 
     def _people_beside(self, track: Track) -> list[Box]:
         now = self._now

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from math import ceil
 
 import cv2
 import numpy as np
@@ -19,6 +20,7 @@ _NOISE_SIGMAS = 4.5
 _DIM_GREY, _MAX_DIMNESS = 90, 4
 _RELIGHT_SHARE = 0.08  # of the frame in the foreground, from which the exposure is checked
 _RELEARN_SHARE = 0.6
+_OUTLINE = 0.08  # of a box's size: foreground this close to it is its own
 
 _OFFSETS = np.arange(256) - NEUTRAL
 _SIGNED_ROOT = np.rint(NEUTRAL + np.sign(_OFFSETS) * np.sqrt(np.abs(_OFFSETS)) * 11).astype("B")
@@ -54,7 +56,9 @@ class Background:
                 return
         # Each pixel remembers its last notable value, so that slow change adds up.
         self._changed = cv2.compare(cv2.absdiff(small, self._noted), self._tolerance, cv2.CMP_GT)
-        cv2.copyTo(small, self._changed, self._noted)
+        self._any_changed = cv2.hasNonZero(self._changed)
+        if self._any_changed:
+            cv2.copyTo(small, self._changed, self._noted)
         if now - self._learned_at >= min(
             _LEARN_EVERY_SECONDS, 0.1 * 2 ** min(self._updates, 8) - 0.05
         ):
@@ -69,10 +73,10 @@ class Background:
         return difference_plane(self.small, self._compared, math.sqrt(self.dimness))
 
     def foreground_share(self, box: Box) -> float:
-        return self._share(self.foreground, box)
+        return _share(self.foreground[self.place(box)])
 
     def changed_share(self, box: Box) -> float:
-        return self._share(self._changed, box)
+        return _share(self._changed[self.place(box)]) if self._any_changed else 0.0
 
     def contrast_gained(self, box: Box) -> float:
         """How much more varied a place is than in the background, as a logarithm.
@@ -80,12 +84,12 @@ class Background:
         Someone who arrives adds contrast; the ghost of someone who left has lost it.
         """
         place = self.place(box)
-        if not self.small[place].size:
+        now, before = self.small[place], self._compared[place]
+        if not now.size:
             return 0.0
-        now, before = (
-            cv2.meanStdDev(each[place])[1].item() for each in (self.small, self._compared)
+        return math.log(
+            (cv2.meanStdDev(now)[1].item() + 3) / (cv2.meanStdDev(before)[1].item() + 3)
         )
-        return math.log((now + 3) / (before + 3))
 
     def blobs(self) -> list[Box]:
         """The bounding box of each patch of foreground."""
@@ -93,17 +97,18 @@ class Background:
 
     def moving_blobs(self, explained: Sequence[Box]) -> list[Box]:
         """The patches of foreground outside the `explained` boxes that have just changed."""
-        moving = cv2.bitwise_and(self.foreground, self._changed)
-        if not cv2.countNonZero(moving):
+        if not self._any_changed:
             return []
         rest = self.foreground.copy()
         for box in explained:
-            place = self.place(box)
-            rest[place] = moving[place] = 0
+            rest[self.place(box, _OUTLINE)] = 0
+        moving = cv2.bitwise_and(rest, self._changed)
+        if not cv2.hasNonZero(moving):
+            return []
         return [
             self._box(left, top, width, height)
             for left, top, width, height in _rectangles(rest)
-            if cv2.countNonZero(moving[top : top + height, left : left + width])
+            if cv2.hasNonZero(moving[top : top + height, left : left + width])
         ]
 
     def _relearn(self, small: Picture, now: float) -> None:
@@ -117,7 +122,7 @@ class Background:
         self._flicker = np.zeros_like(small)
         self.noise = _MIN_TOLERANCE  # grey levels by which a still pixel may change
         self._tolerance = np.full_like(small, _MIN_TOLERANCE)
-        self._changed = np.zeros_like(small)
+        self._changed, self._any_changed = np.zeros_like(small), False
         self._compare(small)
 
     def _compare(self, small: Picture) -> None:
@@ -148,7 +153,7 @@ class Background:
         shown = cv2.convertScaleAbs(small, alpha=1 / self._gain)
         distance = self._distance.copy()
         for box in held:  # MOG2 has no update mask, so it is shown its own background there
-            place = self.place(box.grown(0.1 * box.size))
+            place = self.place(box, 0.1)
             shown[place], distance[place] = self._learned[place], 0
         self._updates += 1
         rate = max(1 / self._updates, -math.expm1((self._learned_at - now) / _MEMORY_SECONDS))
@@ -167,14 +172,19 @@ class Background:
         self.noise = min(40, round(least))
         self._tolerance = cv2.max(self._flicker, np.full_like(small, self.noise))
 
-    def place(self, box: Box) -> tuple[slice, slice]:
-        """The rows and columns of the small frame that a box covers."""
-        left, top, right, bottom = box.corners()
-        return _span(top, bottom, self._down), _span(left, right, self._across)
-
-    def _share(self, mask: Picture, box: Box) -> float:
-        part = mask[self.place(box)]
-        return cv2.countNonZero(part) / part.size if part.size else 0.0
+    def place(self, box: Box, margin: float = 0.0) -> tuple[slice, slice]:
+        """The rows and columns of the small frame under a box, grown by a share of its size."""
+        x, y, width, height, angle = box
+        extra = 2 * margin * (width if width > height else height)
+        width, height = width + extra, height + extra
+        if angle:
+            _, _, width, height = (2 * each for each in Box(0, 0, width, height, angle).corners())
+        left, right = (x - width / 2) * self._across, (x + width / 2) * self._across
+        top, bottom = (y - height / 2) * self._down, (y + height / 2) * self._down
+        return (
+            slice(int(top) if top > 0 else 0, ceil(bottom) if bottom > 0 else 0),
+            slice(int(left) if left > 0 else 0, ceil(right) if right > 0 else 0),
+        )
 
     def _box(self, left: int, top: int, width: int, height: int) -> Box:
         across, down = self._across, self._down
@@ -183,8 +193,8 @@ class Background:
         )
 
 
-def _span(start: float, end: float, zoom: float) -> slice:
-    return slice(int(start * zoom) if start > 0 else 0, math.ceil(end * zoom) if end > 0 else 0)
+def _share(mask: Picture) -> float:
+    return cv2.countNonZero(mask) / mask.size if mask.size else 0.0
 
 
 def dimness_of(picture: Picture) -> float:

@@ -1,4 +1,7 @@
-"""The one box convention inside. For a single box, plain floats are faster than an array."""
+"""The one box convention inside. For a single box, plain floats are faster than an array.
+
+Code that runs for every box compares by hand, since `min` and `max` take several times as long.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +30,7 @@ class Box(NamedTuple):
     @property
     def size(self) -> float:
         """The longer side, so that someone lying is as large as when standing."""
-        return self.width if self.width > self.height else self.height  # `max` takes twice as long
+        return self.width if self.width > self.height else self.height
 
     @property
     def area(self) -> float:
@@ -57,9 +60,12 @@ class Box(NamedTuple):
 
     def clipped(self, size: Size) -> Box:
         """The part inside the frame. A turned box is left whole."""
-        left, top, right, bottom = self.corners()
-        if self.angle or (left >= 0 and top >= 0 and right <= size[0] and bottom <= size[1]):
+        x, y, width, height, angle = self
+        if angle or (
+            width <= 2 * x <= 2 * size[0] - width and height <= 2 * y <= 2 * size[1] - height
+        ):
             return self
+        left, top, right, bottom = self.corners()
         left, top = min(max(left, 0), size[0]), min(max(top, 0), size[1])
         return Box.from_corners(
             left, top, max(min(right, size[0]), left), max(min(bottom, size[1]), top)
@@ -80,18 +86,23 @@ def shared_area(first: Box, second: Box) -> float:
     along = (height + other_height) / 2 - abs(down)
     if along <= 0:
         return 0.0
-    return min(across, width, other_width) * min(along, height, other_height)
+    narrower = width if width < other_width else other_width
+    lower = height if height < other_height else other_height
+    return (across if across < narrower else narrower) * (along if along < lower else lower)
 
 
 def is_covered(box: Box, others: Iterable[Box], share: float) -> bool:
     """Whether one of `others` lies over at least this share of the box."""
-    least = share * box.area
-    return least > 0 and any(shared_area(box, other) >= least for other in others)
+    least = share * box[2] * box[3]
+    for other in others:
+        if shared_area(box, other) >= least:
+            return least > 0
+    return False
 
 
 def iou(first: Box, second: Box) -> float:
     shared = shared_area(first, second)
-    return shared and shared / (first.area + second.area - shared)
+    return shared and shared / (first[2] * first[3] + second[2] * second[3] - shared)
 
 
 def best_overlap(box: Box, others: Sequence[Box]) -> float:
@@ -100,8 +111,8 @@ def best_overlap(box: Box, others: Sequence[Box]) -> float:
     x, reach = box[0], box[2] / 2 if not box[4] else math.inf
     for other in others:
         # Most pairs are far apart, and this test is ten times cheaper than the call.
-        if abs(other[0] - x) < reach + other[2] / 2:
-            best = max(best, iou(box, other))
+        if abs(other[0] - x) < reach + other[2] / 2 and (overlap := iou(box, other)) > best:
+            best = overlap
     return best
 
 

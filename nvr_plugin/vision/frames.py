@@ -58,14 +58,17 @@ class Pyramid:
 
     def level_for(self, step: float) -> tuple[Picture, int]:
         """The level to sample every `step` frame pixels from, and how much it is shrunk."""
-        wanted = max(0, math.floor(math.log2(step) + 0.25) - self._first)
-        while len(self._levels) <= wanted and min(self._levels[-1].shape) > 1:
-            last = self._levels[-1]
-            height, width = last.shape[0] // 2, last.shape[1] // 2
-            even = last[: height * 2, : width * 2]  # an exact half takes OpenCV's fast path
-            self._levels.append(cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA))
-        index = min(wanted, len(self._levels) - 1)
-        return self._levels[index], 1 << (index + self._first)
+        index, levels = int(math.log2(step) + 0.25) - self._first, self._levels
+        if index < 0:
+            index = 0
+        while len(levels) <= index:
+            height, width = levels[-1].shape[0] // 2, levels[-1].shape[1] // 2
+            if not height or not width:
+                index = len(levels) - 1
+                break
+            even = levels[-1][: height * 2, : width * 2]  # an exact half takes OpenCV's fast path
+            levels.append(cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA))
+        return levels[index], 1 << (index + self._first)
 
     def resized(self, size: Size) -> Picture:
         return cv2.resize(self.level_for(self.size[0] / size[0])[0], size)

@@ -16,6 +16,8 @@ class Masks:
         self._polygons = [np.array(polygon, np.float32) for polygon in polygons]
 
     def hide(self, x: float, y: float) -> bool:
+        if not self._polygons:
+            return False
         point = min(max(x, 0), 1), min(max(y, 0), 1)
         return any(cv2.pointPolygonTest(each, point, False) >= 0 for each in self._polygons)
 

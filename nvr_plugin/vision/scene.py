@@ -1,9 +1,7 @@
 """One frame as the detectors see it, and the patches that they cut from it."""
 
-import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -17,7 +15,7 @@ from nvr_plugin.vision.sampling import sample
 _QUIET_SHARE = 0.001
 
 
-@dataclass
+@dataclass(slots=True)
 class Scene:
     """A frame with its lens and background. A still picture has no background."""
 
@@ -27,27 +25,28 @@ class Scene:
     background: Background | None = None
     make_colour: Callable[[], Picture] | None = None  # where `frame` is only the grey of it
     known: Sequence[Box] = ()  # where people who were just seen clearly should be now
+    size: Size = field(init=False)
+    gain: float = field(init=False)  # how much to brighten a dark scene
+    _colour: Picture | None = None
     _difference: Picture | None = None
 
-    @cached_property
+    def __post_init__(self) -> None:
+        self.size, self.gain = self.pyramid.size, self.background.dimness if self.background else 1
+
+    @property
     def colour(self) -> Picture:
         """BGR if the camera has it, and else grey."""
-        return self.make_colour() if self.make_colour else self.frame
-
-    @property
-    def size(self) -> Size:
-        return self.pyramid.size
-
-    @property
-    def gain(self) -> float:
-        """How much to brighten a dark scene."""
-        return self.background.dimness if self.background else 1.0
+        if self._colour is None:
+            self._colour = self.make_colour() if self.make_colour else self.frame
+        return self._colour
 
     def grey_patch(self, window: Box, size: Size, gain: float = 1.0) -> Picture:
         """The grey picture inside `window`, turned upright, resized and brightened."""
-        level, shrink = self.pyramid.level_for(math.sqrt(window.area / (size[0] * size[1])))
+        level, shrink = self.pyramid.level_for((window[2] * window[3] / size[0] / size[1]) ** 0.5)
+        if gain == 1:
+            return sample(level, window, size, 1 / shrink, 1 / shrink)
         patch = sample(level, window, size, 1 / shrink, 1 / shrink, round(NEUTRAL / gain))
-        return cv2.convertScaleAbs(patch, alpha=gain) if gain > 1 else patch
+        return cv2.convertScaleAbs(patch, patch, gain)
 
     def difference_patch(self, window: Box, size: Size) -> Picture:
         """The same patch of the difference from the background.

@@ -2,13 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import mul
 from typing import NamedTuple
-
-import numpy as np
 
 from nvr_plugin.detectors.grid.files import SHIPPED, SHIPPED_FOR_OBJECTS, read_calibration
 from nvr_plugin.detectors.grid.networks import GridNetworks
-from nvr_plugin.detectors.grid.scoring import Guess, evidence, likely_verdict, one_an_object
+from nvr_plugin.detectors.grid.scoring import (
+    Evidence,
+    Guess,
+    evidence,
+    likely_verdict,
+    one_an_object,
+)
 from nvr_plugin.detectors.model import Model
 from nvr_plugin.detectors.settings import DetectorSettings
 from nvr_plugin.vision.boxes import Box, best_overlap, iou, is_covered
@@ -63,17 +68,19 @@ class GridModel(Model):
         self.networks = GridNetworks(folder, settings.backend, settings.objects)
         self.labels, self.limits = self.networks.labels, self._effort.limits
         calibration = read_calibration(folder, settings.lens)
-        self.box_weights, self.track_weights = np.array(calibration.boxes), calibration.tracks
+        self.box_weights, self.track_weights = calibration.boxes, calibration.tracks
 
     def detect(self, scene: Scene, regions: Sequence[Region], hints: Sequence[Box]) -> Detections:
         guesses, table = self.candidates(scene, regions, hints)
         if not guesses:
             return NOTHING
-        return one_an_object(guesses, (table @ self.box_weights).tolist(), hints)
+        return one_an_object(
+            guesses, [sum(map(mul, row, self.box_weights)) for row in table], hints
+        )
 
     def candidates(
         self, scene: Scene, regions: Sequence[Region], hints: Sequence[Box]
-    ) -> tuple[list[Guess], np.ndarray]:
+    ) -> tuple[list[Guess], list[Evidence]]:
         """Every box that may be an object, and the evidence for each."""
         proposals = self._proposals(scene, regions)
         found = [each.box for each in proposals]
@@ -111,9 +118,9 @@ class GridModel(Model):
 
     def _weighed(
         self, scene: Scene, doubtful: list[Guess], spared: list[Guess]
-    ) -> tuple[list[Guess], np.ndarray]:
+    ) -> tuple[list[Guess], list[Evidence]]:
         verdicts = self.networks.refine(scene, [each.box for each in doubtful]) if doubtful else []
-        verdicts += [each._replace(logit=likely_verdict(each.logit)) for each in spared]
+        verdicts += [Guess(box, likely_verdict(logit), class_id) for box, logit, class_id in spared]
         guesses, rows = [], []
         for proposal, (box, logit, class_id) in zip(doubtful + spared, verdicts, strict=True):
             if box is not proposal.box:
@@ -121,12 +128,12 @@ class GridModel(Model):
             if (box := box.clipped(scene.size)).area > 1:
                 guesses.append(Guess(box, logit, class_id))
                 rows.append(evidence(box, proposal.logit, logit, scene.background))
-        return guesses, np.array(rows)
+        return guesses, rows
 
 
 def _blend(proposal: Box, finder_logit: float, judged: Box) -> Box:
     if finder_logit < AGREED_LOGIT or iou(proposal, judged) < AGREED_IOU:
         return judged
-    pairs = zip(judged[:4], proposal[:4], strict=True)
-    x, y, width, height = (own + FINDER_SHARE * (other - own) for own, other in pairs)
+    pairs = zip(judged, proposal, strict=True)
+    x, y, width, height, _ = [own + FINDER_SHARE * (other - own) for own, other in pairs]
     return Box(x, y, width, height, judged.angle)

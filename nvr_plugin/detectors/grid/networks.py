@@ -23,10 +23,12 @@ from nvr_plugin.detectors.settings import Backend
 from nvr_plugin.vision.background import NEUTRAL
 from nvr_plugin.vision.boxes import Box, best_overlap
 from nvr_plugin.vision.frames import Picture, Size
-from nvr_plugin.vision.labels import KIND_OF_CLASS, LABELS, class_ids_of
-from nvr_plugin.vision.odds import chances_of_all, log_odds
+from nvr_plugin.vision.labels import KIND_OF_CLASS, KINDS, LABELS, class_ids_of
+from nvr_plugin.vision.odds import chance_of, log_odds
 from nvr_plugin.vision.regions import Region
 from nvr_plugin.vision.scene import Scene
+
+_KINDS = KIND_OF_CLASS.tolist()
 
 
 class GridNetworks:
@@ -68,19 +70,18 @@ class GridNetworks:
         size = _whole_steps(width * scale), _whole_steps(height * scale)
         window = Box(x, y, size[0] / scale, size[1] / scale, angle)
         cells = self.finder(_planes(scene, [window], size))[0]
+        cells = cells.reshape(len(cells), -1)
         logits = cells[0] if self._sought == [0] else cells[self._sought].max(axis=0)
-        rows, columns = np.nonzero(logits > least_logit)
-        if not len(rows):
+        (places,) = (logits > least_logit).nonzero()
+        if not len(places):
             return []
-        rectangles, numbers = [], cells[:, rows, columns].T.tolist()
-        for row, column, (_, right, down, wide, tall, *_) in zip(
-            rows.tolist(), columns.tolist(), numbers, strict=True
-        ):
-            width, height = UNIT_PX * math.exp(wide), UNIT_PX * math.exp(tall)
-            left = (column + 0.5 + right) * CELL_PX - (size[0] + width) / 2
-            top = (row + 0.5 + down) * CELL_PX - (size[1] + height) / 2
+        rectangles, numbers, stride = [], cells.T[places].tolist(), size[0] // CELL_PX
+        for place, cell in zip(places.tolist(), numbers, strict=True):
+            width, height = UNIT_PX * math.exp(cell[3]), UNIT_PX * math.exp(cell[4])
+            left = (place % stride + 0.5 + cell[1]) * CELL_PX - (size[0] + width) / 2
+            top = (place // stride + 0.5 + cell[2]) * CELL_PX - (size[1] + height) / 2
             rectangles.append((left, top, width, height))
-        proposals, leads = [], (logits[rows, columns] - least_logit).tolist()
+        proposals, leads = [], [each - least_logit for each in logits[places].tolist()]
         for index in cv2.dnn.NMSBoxes(rectangles, leads, 0, SAME_PROPOSAL_IOU):
             left, top, width, height = rectangles[index]
             x, y = window.point((left + width / 2) / scale, (top + height / 2) / scale)
@@ -94,9 +95,14 @@ def _best_class(*logits: float) -> tuple[float, int]:
     """A kind's logit is that of any of its labels, since doubt between them is no doubt of it."""
     if len(logits) == 1:
         return logits[0], 0
-    totals = np.bincount(KIND_OF_CLASS, chances_of_all(np.array(logits)))
-    kind = totals.argmax()
-    return log_odds(totals[kind]), int(np.where(kind == KIND_OF_CLASS, logits, -np.inf).argmax())
+    totals = [0.0] * len(KINDS)
+    for kind, logit in zip(_KINDS, logits, strict=True):
+        totals[kind] += chance_of(logit)
+    best = totals.index(max(totals))
+    rivals = [
+        logit if kind == best else -math.inf for kind, logit in zip(_KINDS, logits, strict=True)
+    ]
+    return log_odds(totals[best]), rivals.index(max(rivals))
 
 
 def _window_on(box: Box, scene: Scene) -> Box:

@@ -23,6 +23,8 @@ _LEAST_ODDS = log_odds(_LEAST_SCORE)
 _HINT_ODDS = 3.0
 _HIDDEN_IOU, _HIDDEN_CHANCE = 0.65, 0.14
 
+Evidence = tuple[float, float, float, float, float, float]  # in the order of `BoxWeights`
+
 
 class Guess(NamedTuple):
     """What one of the networks makes of a place."""
@@ -43,11 +45,9 @@ class BoxWeights(NamedTuple):
     ghost: float
 
 
-def evidence(
-    box: Box, finder: float, judge: float, background: Background | None
-) -> tuple[float, ...]:
+def evidence(box: Box, finder: float, judge: float, background: Background | None) -> Evidence:
     """Foreground speaks for an object, and lost contrast for the ghost of one."""
-    smallness = math.log(SMALL_PX / min(max(box.size, 1), SMALL_PX))
+    smallness = math.log(SMALL_PX / max(size, 1)) if (size := box.size) < SMALL_PX else 0.0
     if background is None or background.is_young:
         return 1, finder, judge, smallness, 0, 0
     foreground = background.foreground_share(box) ** 0.5 - USUAL_FOREGROUND
