@@ -10,7 +10,7 @@ from av.container import InputContainer
 from av.video.reformatter import ColorRange
 
 from nvr_plugin.errors import InputError
-from nvr_plugin.vision.frames import MAX_SIDE, Picture, full_range
+from nvr_plugin.vision.frames import MAX_SIDE, Luma, Picture
 from nvr_plugin.vision.orientation import MOST_SQUEEZED
 
 # Formats whose first plane is 8-bit luma and nothing else.
@@ -32,15 +32,19 @@ class Decoded(NamedTuple):
     pixel_aspect: float  # the true width of a pixel over its height
     is_sound: bool  # neither damaged, nor built on a damaged or missing frame
 
-    def grey(self) -> Picture:
-        """Full-range, and from the luma plane where the format has one."""
+    def luma(self) -> Luma:
+        """Uncopied, where the format has such a plane."""
         frame = self.frame
-        if frame.format.name not in _LUMA_FIRST:
-            return cv2.cvtColor(self.bgr(), cv2.COLOR_BGR2GRAY)
+        if (name := frame.format.name) not in _LUMA_FIRST:
+            return Luma(cv2.cvtColor(self.bgr(), cv2.COLOR_BGR2GRAY), is_video_range=False)
         plane: Any = frame.planes[0]  # a buffer, which its stubs do not say
         luma = np.frombuffer(plane, np.uint8).reshape(-1, plane.line_size)[:, : frame.width]
-        is_full = frame.color_range == ColorRange.JPEG or frame.format.name.startswith("yuvj")
-        return self._turned(luma.copy() if is_full else full_range(luma))
+        is_full = frame.color_range == ColorRange.JPEG or name.startswith("yuvj")
+        return Luma(self._turned(luma), not is_full)
+
+    def grey(self) -> Picture:
+        """Full-range."""
+        return self.luma().grey()
 
     def bgr(self) -> Picture:
         return self._turned(np.ascontiguousarray(self.frame.to_ndarray(format="bgr24", threads=1)))
@@ -62,9 +66,12 @@ def open_input(url: str, **options: Any) -> InputContainer:
 
 
 class Decoder:
-    """Decodes a container's video. `subject` is what errors call it."""
+    """Decodes a container's video. `subject` is what errors call it.
 
-    def __init__(self, container: InputContainer, subject: str) -> None:
+    With `all_cores` it is quicker, for a little more CPU, and frames come out later.
+    """
+
+    def __init__(self, container: InputContainer, subject: str, all_cores: bool = False) -> None:
         stream = container.streams.best("video")
         if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
             raise InputError(f"{subject} holds no video that can be decoded")
@@ -72,7 +79,7 @@ class Decoder:
         if self._codec.name in _TEXT_CODECS:
             raise InputError(f"{subject} is text, not a video")
         self._check_size(self._codec.width, self._codec.height)
-        self._codec.thread_count = 1
+        self._codec.thread_type, self._codec.thread_count = "AUTO", 0 if all_cores else 1
         self._codec.options = {"max_pixels": str(MAX_SIDE**2)}
         self.fps = float(stream.guessed_rate or stream.average_rate or _FALLBACK_FPS)
         self.count = self.damaged = 0

@@ -1,6 +1,7 @@
 """Reading video files as timestamped pictures, and writing pictures as H.264."""
 
 import logging
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -20,6 +21,7 @@ from nvr_plugin.vision.orientation import Orientation
 logger = logging.getLogger(__name__)
 
 _DURATION_SLACK_SECONDS = 1.0
+_TIME_SLACK_SECONDS = 0.001  # many containers round times to this
 _MILLISECOND = Fraction(1, 1000)
 _OUR_COMMENT = "Written by nvr-plugin"
 
@@ -34,14 +36,27 @@ class Frame(NamedTuple):
     picture: np.ndarray
 
 
+class Thinning:
+    """Picks the first frame in each step of 1/`fps` seconds."""
+
+    def __init__(self, fps: float) -> None:
+        self._fps, self._due = fps, 0.0
+
+    def takes(self, seconds: float) -> bool:
+        if (step := (seconds + _TIME_SLACK_SECONDS) * self._fps) < self._due:
+            return False
+        self._due = step if math.isinf(step) else math.floor(step) + 1
+        return True
+
+
 class VideoFile:
     """A video file, open for one pass. Use it in a `with` block."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, all_cores: bool = False) -> None:
         self.path = path
         self._container = _open_container(path)
         try:
-            self._decoder = Decoder(self._container, str(path))
+            self._decoder = Decoder(self._container, str(path), all_cores)
         except InputError:
             self._container.close()
             raise

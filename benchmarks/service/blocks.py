@@ -29,11 +29,9 @@ class BlocksModel(Model):
     labels = tuple(_GREYS)
 
     def detect(self, scene: Scene, regions: Sequence[Region], hints: Sequence[Box]) -> Detections:
-        found, class_ids = [], []
+        found, class_ids, picture = [], [], scene.pyramid.resized(scene.size)
         for label, grey in _GREYS.items():
-            left, top, width, height = cv2.boundingRect(
-                cv2.inRange(scene.frame, grey - 20, grey + 20)
-            )
+            left, top, width, height = cv2.boundingRect(cv2.inRange(picture, grey - 20, grey + 20))
             if min(width, height) > 10:
                 found.append(
                     Detection(Box.from_corners(left, top, left + width, top + height), 0.9)

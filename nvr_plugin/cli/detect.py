@@ -10,7 +10,14 @@ from typing import Any, TextIO
 import click
 
 from nvr_plugin import open_detector
-from nvr_plugin.cli.options import PATH, detector_options, given, objects_option, view_options
+from nvr_plugin.cli.options import (
+    PATH,
+    detector_options,
+    fps_option,
+    given,
+    objects_option,
+    view_options,
+)
 from nvr_plugin.cli.outputs import PROFILE_START, RESULTS_START, check_outputs, check_text_output
 from nvr_plugin.cli.playback import FrameResult, check_annotated, detect_in_video
 from nvr_plugin.errors import InputError
@@ -76,11 +83,17 @@ def _open_output(path: Path | None) -> Iterator[TextIO]:
 @click.option("--lens", help="perspective (the default) or fisheye.")
 @click.option("--min-score", type=float, help="Leave out boxes under this score; 0.5 by default.")
 @click.option("--mask", "masks", multiple=True, help="Ignore a polygon: x,y,x,y,... in fractions.")
+@fps_option
 @objects_option
 @view_options
 @detector_options
 def command(
-    video: Path, output: Path | None, format_name: str, annotate: Path | None, **settings: Any
+    video: Path,
+    output: Path | None,
+    format_name: str,
+    annotate: Path | None,
+    fps: float,
+    **settings: Any,
 ) -> None:
     """Find the people, or other objects, in a video file."""
     check_outputs([output, annotate], [video, settings["model"], settings["profile"]])
@@ -91,7 +104,7 @@ def command(
     if annotate:
         check_annotated(annotate)
     render = FORMATS[format_name]
-    with VideoFile(video) as source:
+    with VideoFile(video, all_cores=True) as source:
         detector = open_detector(**given(settings))
         if format_name == "mot" and len(detector.settings.objects) > 1:
             raise InputError("the mot format has no labels: ask for one object, or use jsonl")
@@ -102,6 +115,7 @@ def command(
                 lambda result: print(render(result), end="", file=file, flush=True),
                 annotate,
                 show_progress=not file.isatty(),
+                fps=fps,
             )
     if broken:
         raise InputError(f"{broken}. The results up to there were written")

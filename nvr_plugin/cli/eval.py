@@ -1,14 +1,20 @@
 """`nvr-plugin eval`: accuracy and cost on labelled clips."""
 
 import json
-import math
 from pathlib import Path
 from typing import Any
 
 import click
 
 from nvr_plugin import open_detector
-from nvr_plugin.cli.options import PATH, detector_options, given, objects_option, view_options
+from nvr_plugin.cli.options import (
+    PATH,
+    detector_options,
+    fps_option,
+    given,
+    objects_option,
+    view_options,
+)
 from nvr_plugin.detectors.settings import parse_settings
 from nvr_plugin.errors import InputError
 from nvr_plugin.evaluation.clips import find_clips
@@ -23,7 +29,7 @@ from nvr_plugin.evaluation.scoring import score_clips
 @click.option("--json", "wants_json", is_flag=True, help="Print JSON, not a table.")
 @click.option("--at-least", multiple=True, metavar="LIMIT", help="Fail under: people.ap50=0.75.")
 @click.option("--at-most", multiple=True, metavar="LIMIT", help="Fail over: empty.fppi=0.05.")
-@click.option("--fps", type=click.FloatRange(0, min_open=True), help="Thin faster clips to this.")
+@fps_option
 @click.option("--label", default="person", help="What the clips' boxes are.")
 @objects_option
 @view_options
@@ -34,7 +40,7 @@ def command(
     wants_json: bool,
     at_least: tuple[str, ...],
     at_most: tuple[str, ...],
-    fps: float | None,
+    fps: float,
     label: str,
     **settings: Any,
 ) -> None:
@@ -47,7 +53,7 @@ def command(
     report = score_clips(
         find_clips(folder, only),
         lambda lens: open_detector(lens=lens, min_score=LOWEST_SCORE, **settings),
-        fps or math.inf,
+        fps,
         label,
     )
     click.echo(json.dumps(as_json(report), indent=2) if wants_json else as_table(report))

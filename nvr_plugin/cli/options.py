@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -25,6 +26,15 @@ def detector_options(command: Command) -> Command:
     return command
 
 
+def _rate(context: click.Context, option: click.Parameter, fps: float | None) -> float:
+    if fps is not None and not fps > 0:
+        raise click.BadParameter("it must be above 0")
+    return fps or math.inf
+
+
+fps_option = click.option(
+    "--fps", type=float, callback=_rate, help="Look at no more frames a second than this."
+)
 objects_option = click.option(
     "--objects", metavar="LABELS", help=f"Some of {','.join(LABELS)}; person by default."
 )

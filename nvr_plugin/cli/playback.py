@@ -1,5 +1,6 @@
 """Running a detector over a video file, for `detect` and `demo`."""
 
+import math
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from nvr_plugin import Detector, People
 from nvr_plugin.cli.outputs import refusal
 from nvr_plugin.drawing import annotate
 from nvr_plugin.errors import InputError
-from nvr_plugin.video import TruncatedVideoError, VideoFile, write_video
+from nvr_plugin.video import Thinning, TruncatedVideoError, VideoFile, write_video
 
 
 @dataclass(frozen=True)
@@ -42,22 +43,26 @@ def detect_in_video(
     on_result: Callable[[FrameResult], None],
     annotated: Path | None,
     show_progress: bool,
+    fps: float = math.inf,
 ) -> TruncatedVideoError | None:
     """Returns, not raises, the error of a video that breaks off, so that outputs are kept."""
     hide_bar = None if show_progress else True  # None: show it on a terminal only
+    thinning = Thinning(fps)
     with (
-        write_video(annotated, video.fps) if annotated else nullcontext() as writer,
+        write_video(annotated, min(video.fps, fps)) if annotated else nullcontext() as writer,
         tqdm(total=video.expected_frames, unit="frame", disable=hide_bar) as bar,
     ):
         try:
             for frame in video.decoded():
+                bar.update()
+                if not thinning.takes(frame.seconds):
+                    continue
                 people = detector.detect_decoded(frame, frame.seconds)
                 orientation = detector.orientation
                 on_result(FrameResult(frame.number, frame.seconds, *orientation.frame_size, people))
                 if writer:
                     drawn = annotate(frame.bgr(), people)
                     writer.write(drawn, frame.seconds, orientation.pixel_aspect)
-                bar.update()
         except TruncatedVideoError as error:
             return error
     return None

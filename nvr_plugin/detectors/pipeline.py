@@ -23,7 +23,7 @@ from nvr_plugin.tracking.track import CLEAR_SCORE, State, Track
 from nvr_plugin.tracking.tracker import Ids, Tracker
 from nvr_plugin.vision.boxes import Box, corner_array
 from nvr_plugin.vision.detections import NOTHING, PERSON_SCORE
-from nvr_plugin.vision.frames import Picture, Size, check_frame
+from nvr_plugin.vision.frames import Luma, Picture, Size, check_frame
 from nvr_plugin.vision.labels import PERSON, kinds_of
 from nvr_plugin.vision.lens import Lens, Perspective
 from nvr_plugin.vision.masks import Masks
@@ -39,7 +39,7 @@ class Frame(Protocol):
     @property
     def pixel_aspect(self) -> float: ...
 
-    def grey(self) -> Picture: ...
+    def luma(self) -> Luma: ...
 
     def bgr(self) -> Picture: ...
 
@@ -82,12 +82,30 @@ class Pipeline:
         gives its BGR the few times that it is needed. `dense` scans everything, at any cost.
         """
         check_frame(frame)
+        return self._detect(frame, False, colour, timestamp, pixel_aspect, dense)
+
+    def detect_decoded(self, decoded: Frame, timestamp: float, dense: bool = False) -> People:
+        """As `detect`, converting no more of a decoder's frame than is needed."""
+        shape = decoded.pixel_aspect
+        if self.needs_colour:
+            return self.detect(decoded.bgr(), timestamp, pixel_aspect=shape, dense=dense)
+        return self._detect(*decoded.luma(), decoded.bgr, timestamp, shape, dense)
+
+    def _detect(
+        self,
+        frame: Picture,
+        is_video_range: bool,
+        colour: Callable[[], Picture] | None,
+        timestamp: float,
+        pixel_aspect: float,
+        dense: bool,
+    ) -> People:
         view = self._view_for(frame, pixel_aspect)
         self._clock.tick(timestamp)
         now, lens = self._clock.now, view.lens
         trackers = self.trackers
         held = [box for t in trackers for box in t.held()] if self.model.sees_appearance else []
-        scene, background, movement = view.observe(frame, colour, now, held)
+        scene, background, movement = view.observe(frame, is_video_range, colour, now, held)
         if background.relearned or (view.lens is not lens and view.lens != lens):
             self._scanner.restart()
         senses = FrameSenses(scene, background, movement, self._verifier)
@@ -105,14 +123,6 @@ class Pipeline:
             visible += tracker.visible()
         self._scanner.learn([track for track in visible if track.is_counted], scene, now)
         return self._report(visible, view, scene.size)
-
-    def detect_decoded(self, decoded: Frame, timestamp: float, dense: bool = False) -> People:
-        """As `detect`, converting no more of a decoder's frame than is needed."""
-        picture, colour = (
-            (decoded.bgr(), None) if self.needs_colour else (decoded.grey(), decoded.bgr)
-        )
-        shape = decoded.pixel_aspect
-        return self.detect(picture, timestamp, pixel_aspect=shape, colour=colour, dense=dense)
 
     def recover(self) -> None:
         """After an error, start afresh with what was learned. People are looked for again."""

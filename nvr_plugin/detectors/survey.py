@@ -54,7 +54,7 @@ class Survey:
         dense, self._looked_at = abs(seconds - self._surveyed_at) >= _SURVEY_SECONDS, seconds
         self.detector.detect_decoded(frame, seconds, dense)
         if dense:
-            upright = self.detector.orientation.upright(frame.grey())
+            upright = self.detector.orientation.upright(frame.luma().grey())
             self._check_shape(upright)
             self.frame, self._surveyed_at = upright, seconds
             self._vote()

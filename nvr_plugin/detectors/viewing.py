@@ -41,10 +41,15 @@ class View:
         self._recent, self._fitted_brightness = RecentFrames(), -1.0
 
     def observe(
-        self, frame: Picture, colour: Callable[[], Picture] | None, now: float, held: Sequence[Box]
+        self,
+        frame: Picture,
+        is_video_range: bool,
+        colour: Callable[[], Picture] | None,
+        now: float,
+        held: Sequence[Box],
     ) -> tuple[Scene, Background, Movement]:
         upright = self.orientation.upright(frame)
-        pyramid = Pyramid(upright)
+        pyramid = Pyramid(upright, is_video_range)
         small = pyramid.resized(self._small_size)
         if self.background is None:
             watched = self._masks.watched(small, self.orientation)

@@ -18,7 +18,7 @@ from nvr_plugin.evaluation.clips import Clip, FrameLabels
 from nvr_plugin.evaluation.identities import Identities
 from nvr_plugin.evaluation.metrics import WORKING_SCORE, Figures, Tally, mean_figures
 from nvr_plugin.evaluation.presence import faults_in
-from nvr_plugin.video import Frame
+from nvr_plugin.video import Frame, Thinning
 from nvr_plugin.visits import Moment, Visits
 
 GROUPS = ("people", "empty", "ceiling", "visits")
@@ -103,10 +103,9 @@ def score_scene(
 
 
 def _thinned(clip: Clip, fps: float) -> Iterator[Frame]:
-    taken = 0
+    thinning = Thinning(fps)
     for frame in clip.frames():
-        if frame.seconds >= taken / fps - 1e-6:
-            taken += 1
+        if thinning.takes(frame.seconds):
             yield frame
     if frame.number != clip.frame_count:
         raise InputError(

@@ -30,7 +30,7 @@ class Freeze:
             return
         if not is_key and (self._keyframe is None or not self.seconds):
             return
-        grey, known = decoded.grey(), self._keyframe
+        grey, known = decoded.luma().plane, self._keyframe
         self._sampled_at, self._keyframe_at = now, now if is_key else self._keyframe_at
         is_same = (
             known is not None
@@ -39,6 +39,6 @@ class Freeze:
             and cv2.meanStdDev(grey)[1].item() > _FLAT  # a room without light is black, not frozen
         )
         if not is_same:
-            self._keyframe, self._since, self.seconds = grey if is_key else None, now, 0.0
+            self._keyframe, self._since, self.seconds = grey.copy() if is_key else None, now, 0.0
         elif is_key:
             self.seconds = now - self._since

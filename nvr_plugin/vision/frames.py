@@ -1,7 +1,7 @@
 """What counts as a frame, and its grey pyramid."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -15,12 +15,24 @@ Size = tuple[int, int]  # width, height
 
 MAX_SIDE = 8192
 _HALVED_FROM_PX = 80  # where even the smallest person is this tall, half of the rows will do
-_FULL_RANGE = np.clip(np.rint((np.arange(256) - 16) * 255 / 219), 0, 255).astype(np.uint8)
+_VIDEO_BLACK, _VIDEO_GAIN = 16, 255 / 219
 
 
-def full_range(luma: Picture) -> Picture:
+def full_range(luma: Picture, gain: float = 1.0) -> Picture:
     """Stretch video luma (16 to 235) to the grey that a BGR frame gives (0 to 255)."""
-    return cv2.LUT(luma, _FULL_RANGE)
+    gain *= _VIDEO_GAIN
+    return cv2.addWeighted(luma, gain, luma, 0, -gain * _VIDEO_BLACK)
+
+
+class Luma(NamedTuple):
+    """A decoder's own grey plane, which may lie in its memory."""
+
+    plane: Picture
+    is_video_range: bool
+
+    def grey(self) -> Picture:
+        """A full-range copy."""
+        return full_range(self.plane) if self.is_video_range else self.plane.copy()
 
 
 def check_frame(frame: Any) -> None:
@@ -42,16 +54,20 @@ def smallest_person_px(size: Size) -> float:
 
 
 class Pyramid:
-    """A frame in grey, halved as often as asked, so that shrinking never aliases."""
+    """A frame in grey, halved as often as asked, so that shrinking never aliases.
 
-    def __init__(self, frame: Picture) -> None:
+    Video luma is stretched only in what is cut from it, which is far less than the frame.
+    """
+
+    def __init__(self, frame: Picture, is_video_range: bool = False) -> None:
+        self._is_video_range = is_video_range
         self.size: Size = frame.shape[1], frame.shape[0]
         self._first = int(smallest_person_px(self.size) >= _HALVED_FROM_PX and frame.shape[1] > 1)
         frame = frame[:: 1 << self._first]
         if frame.shape[2:] == (3,):
             grey = cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)
         else:
-            grey = np.ascontiguousarray(frame).reshape(frame.shape[:2])
+            grey = frame.reshape(frame.shape[:2])
         if self._first:
             grey = cv2.resize(grey, (grey.shape[1] // 2, grey.shape[0]))
         self._levels = [grey]
@@ -71,4 +87,14 @@ class Pyramid:
         return levels[index], 1 << (index + self._first)
 
     def resized(self, size: Size) -> Picture:
-        return cv2.resize(self.level_for(self.size[0] / size[0])[0], size)
+        return self.shown(cv2.resize(self.level_for(self.size[0] / size[0])[0], size))
+
+    def shown(self, part: Picture, gain: float = 1.0) -> Picture:
+        """What was cut from a level, in full range and brightened."""
+        if self._is_video_range:
+            return full_range(part, gain)
+        return part if gain == 1 else cv2.convertScaleAbs(part, alpha=gain)
+
+    def stored(self, grey: float) -> int:
+        """How the levels hold a full-range grey."""
+        return round(_VIDEO_BLACK + grey / _VIDEO_GAIN if self._is_video_range else grey)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 
 from nvr_plugin.vision.background import NEUTRAL, Background
@@ -42,11 +41,10 @@ class Scene:
 
     def grey_patch(self, window: Box, size: Size, gain: float = 1.0) -> Picture:
         """The grey picture inside `window`, turned upright, resized and brightened."""
-        level, shrink = self.pyramid.level_for((window[2] * window[3] / size[0] / size[1]) ** 0.5)
-        if gain == 1:
-            return sample(level, window, size, 1 / shrink, 1 / shrink)
-        patch = sample(level, window, size, 1 / shrink, 1 / shrink, round(NEUTRAL / gain))
-        return cv2.convertScaleAbs(patch, patch, gain)
+        pyramid = self.pyramid
+        level, shrink = pyramid.level_for((window[2] * window[3] / size[0] / size[1]) ** 0.5)
+        outside = pyramid.stored(NEUTRAL / gain)
+        return pyramid.shown(sample(level, window, size, 1 / shrink, 1 / shrink, outside), gain)
 
     def difference_patch(self, window: Box, size: Size) -> Picture:
         """The same patch of the difference from the background.

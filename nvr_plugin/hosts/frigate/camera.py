@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -100,10 +99,7 @@ class CameraFeed:
 
     def _detect(self, i420: np.ndarray, frame_time: float) -> People:
         detector = self._detector = self._detector or self._open()
-        grey, colour = self._reader.grey(i420), partial(self._reader.bgr, i420)
-        people = detector.detect(
-            colour() if detector.needs_colour else grey, frame_time, colour=colour
-        )
+        people = detector.detect_decoded(self._reader.read(i420), frame_time)
         if self._saved_at is None:
             self._saved_at = frame_time
         elif abs(frame_time - self._saved_at) >= _SAVE_SECONDS:

@@ -1,15 +1,35 @@
 """Pictures from Frigate's I420 frames, which do not say whether they are full-range."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
-from nvr_plugin.vision.frames import Picture, full_range
+from nvr_plugin.vision.frames import Luma, Picture
 
 # Video luma lies in 16 to 235. Compression overshoots that a little, round few pixels.
-_BEYOND_VIDEO = np.array([not 9 <= level <= 243 for level in range(256)], np.uint8)
+_WITH_OVERSHOOT = 9, 243
 _FULL_RANGE_SHARE = 0.002
 _FRAMES_TO_DECIDE = 3  # so that one broken frame decides nothing
 _VIDEO_LUMA = np.rint(16 + np.arange(256) * 219 / 255).astype(np.uint8)
+
+
+class I420Frame(NamedTuple):
+    """Good until the call that was given it returns: Frigate reuses the frame's memory."""
+
+    planes: Picture
+    is_full_range: bool
+    pixel_aspect: float = 1.0
+
+    def luma(self) -> Luma:
+        return Luma(_luma_of(self.planes), not self.is_full_range)
+
+    def bgr(self) -> Picture:
+        planes = self.planes
+        if self.is_full_range:  # OpenCV takes every I420 frame for video range
+            planes = planes.copy()
+            _luma_of(planes)[:] = cv2.LUT(_luma_of(planes), _VIDEO_LUMA)
+        return cv2.cvtColor(planes, cv2.COLOR_YUV2BGR_I420)
 
 
 class FrameReader:
@@ -18,21 +38,14 @@ class FrameReader:
     def __init__(self) -> None:
         self._full_frames = self._frames = 0
 
-    def grey(self, i420: Picture) -> Picture:
-        """A copy, which matters: Frigate reuses the frame's memory."""
-        luma = i420[: len(i420) * 2 // 3]
+    def read(self, i420: Picture) -> I420Frame:
         if self._full_frames < _FRAMES_TO_DECIDE:
-            is_beyond = _BEYOND_VIDEO[luma[::8, ::8]].mean() > _FULL_RANGE_SHARE
-            self._full_frames = self._full_frames + 1 if is_beyond else 0
+            sampled = _luma_of(i420)[::8]
+            inside = cv2.countNonZero(cv2.inRange(sampled, *_WITH_OVERSHOOT)) / sampled.size
+            self._full_frames = self._full_frames + 1 if 1 - inside > _FULL_RANGE_SHARE else 0
             self._frames += 1
-        return luma.copy() if self._is_full_range else full_range(luma)
+        return I420Frame(i420, self._full_frames >= min(_FRAMES_TO_DECIDE, self._frames))
 
-    def bgr(self, i420: Picture) -> Picture:
-        if self._is_full_range:  # OpenCV takes every I420 frame for video range
-            i420, rows = i420.copy(), len(i420) * 2 // 3
-            i420[:rows] = cv2.LUT(i420[:rows], _VIDEO_LUMA)
-        return cv2.cvtColor(i420, cv2.COLOR_YUV2BGR_I420)
 
-    @property
-    def _is_full_range(self) -> bool:
-        return self._full_frames >= min(_FRAMES_TO_DECIDE, max(self._frames, 1))
+def _luma_of(i420: Picture) -> Picture:
+    return i420[: len(i420) * 2 // 3]

@@ -272,8 +272,8 @@ def test_either_range_of_luma_gives_the_same_grey(is_full_range):
         i420[:180] = grey
     reader = FrameReader()
     for _ in range(5):
-        assert np.abs(reader.grey(i420).astype(int) - grey).max() <= 2
-        assert np.abs(reader.bgr(i420).astype(int) - grey[..., None]).max() <= 2
+        assert np.abs(reader.read(i420).luma().grey().astype(int) - grey).max() <= 2
+        assert np.abs(reader.read(i420).bgr().astype(int) - grey[..., None]).max() <= 2
 
 
 def test_a_camera_that_turns_keeps_its_stock_detector(host, caplog):
