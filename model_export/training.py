@@ -41,7 +41,7 @@ class Run:
     seed: int = 0
     start: Path | None = None  # another run's folder, whose weights this one starts from
     rate: float | None = None  # the highest learning rate, in place of the trainer's own
-    teacher: Path | None = None  # a grid model whose answers a grid model learns too
+    distil: bool = False  # narrow the judge of `start`, and teach it the answers of the whole one
 
 
 def best_device() -> torch.device:
@@ -138,17 +138,18 @@ def compiled(losses: Callable[..., dict[str, Tensor]]) -> Callable[..., dict[str
 
 
 def inner_weights(model: nn.Module) -> list[nn.Parameter]:
-    """Those that suit Muon, on a GPU: of convolutions that a batch norm follows."""
+    """Those that suit Muon, which works in bfloat16: of convolutions that a batch norm follows."""
     layers = [each for each in model.modules() if isinstance(each, nn.Conv2d) and each.bias is None]
-    on_gpu = best_device().type == "cuda"
-    return [cast(nn.Parameter, each.weight) for each in layers if on_gpu]
+    return [cast(nn.Parameter, each.weight) for each in layers if _has_bfloat16()]
 
 
 def mixed_precision() -> torch.autocast:
     """bfloat16 where the processor has it; elsewhere it would be many times slower."""
-    device = best_device().type
-    fast = device == "cuda" or torch.cpu._is_avx512_bf16_supported()
-    return torch.autocast(device, torch.bfloat16, enabled=fast)
+    return torch.autocast(best_device().type, torch.bfloat16, enabled=_has_bfloat16())
+
+
+def _has_bfloat16() -> bool:
+    return best_device().type == "cuda" or torch.cpu._is_avx512_bf16_supported()
 
 
 class _Feed(IterableDataset):

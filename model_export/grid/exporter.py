@@ -10,9 +10,9 @@ import torch
 from model_export.grid.networks import Grid, folded
 from model_export.onnx_files import in_8_bits, traced, weights_of, with_half_weights
 from model_export.onnx_rewrites import take_bytes
+from nvr_plugin.detectors.calibration import Calibration
 from nvr_plugin.detectors.grid.files import (
     MANIFEST,
-    Calibration,
     Manifest,
     Part,
     checked_file,
@@ -60,6 +60,6 @@ def read_model(folder: Path) -> Grid:
         for part in _FREE_AXES
         for name, values in weights_of(checked_file(folder, part, int8=False)).items()
     }
-    grid = folded(Grid.shaped_for(weights))
+    grid = Grid.shaped_for(weights).eval()
     grid.load_state_dict({name: weights[name] for name in grid.state_dict()})
     return grid

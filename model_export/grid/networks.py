@@ -94,7 +94,11 @@ class Grid(nn.Module):
     def shaped_for(cls, weights: Mapping[str, Tensor]) -> "Grid":
         layers = range(len(_JUDGE_LAYERS))
         widths = [len(weights[f"judge.body.{index}.conv.weight"]) for index in layers]
-        return cls(len(weights["judge.head.bias"]) - 4, widths)
+        grid = cls(len(weights["judge.head.bias"]) - 4, widths)
+        for part in "finder", "judge":
+            if not any(name.startswith(part) and ".norm." in name for name in weights):
+                setattr(grid, part, folded(getattr(grid, part)))
+        return grid
 
     @torch.no_grad()
     def set_classes(self, classes: int) -> None:
@@ -122,7 +126,9 @@ def unfold(network: nn.Module, run_once: Callable[[], object]) -> None:
     They are set to change nothing on the batch that `run_once` passes through it.
     """
     outputs: dict[nn.Module, Tensor] = {}
-    layers = [each for each in network.modules() if isinstance(each, Layer)]
+    layers = [
+        each for each in network.modules() if isinstance(each, Layer) and each.conv.bias is not None
+    ]
     for layer in layers:
         layer.conv.register_forward_hook(lambda conv, _, output: outputs.update({conv: output}))
     run_once()

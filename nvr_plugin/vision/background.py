@@ -15,6 +15,7 @@ NEUTRAL = 128  # the difference plane where nothing differs; also what lies outs
 
 _MEMORY_SECONDS = 20.0
 _LEARN_EVERY_SECONDS = 2.0  # MOG2 is the dearest step, so frames in between use its picture
+_LEARN_IDLY_SECONDS = 6.0  # while that picture still explains the whole frame
 _MIN_TOLERANCE = 9  # grey levels
 _NOISE_SIGMAS = 4.5
 _DIM_GREY, _MAX_DIMNESS = 90, 4
@@ -59,9 +60,8 @@ class Background:
         self._any_changed = cv2.hasNonZero(self._changed)
         if self._any_changed:
             cv2.copyTo(small, self._changed, self._noted)
-        if now - self._learned_at >= min(
-            _LEARN_EVERY_SECONDS, 0.1 * 2 ** min(self._updates, 8) - 0.05
-        ):
+        pause = _LEARN_EVERY_SECONDS if cv2.hasNonZero(self.foreground) else _LEARN_IDLY_SECONDS
+        if now - self._learned_at >= min(pause, 0.1 * 2 ** min(self._updates, 8) - 0.05):
             self._learn(small, now, held)
 
     @property

@@ -48,6 +48,23 @@ def test_annotating_draws_the_boxes_and_changes_no_result(detect, video, tmp_pat
     assert (len(colourful), colourful[5], colourful[20]) == (40, False, True)
 
 
+@pytest.mark.parametrize(
+    ("rate", "fps", "numbers"), [(30, 5, range(1, 41, 6)), (5, 9, range(1, 41))]
+)
+def test_fps_thins_a_video_and_keeps_the_frames_numbers(detect, tmp_path, rate, fps, numbers):
+    video = encode(tmp_path / "yard.mkv", sliding_block(), fps=rate)  # its times are rounded
+    result = detect(video, "--fps", fps, "--annotate", tmp_path / "out.mp4")
+    assert [line["frame"] for line in records(result.stdout)] == list(numbers)
+    assert len(pictures(tmp_path / "out.mp4")) == len(numbers)
+
+
+@pytest.mark.parametrize("fps", ["0", "-1", "nan", "five"])
+def test_a_rate_must_be_a_number_above_zero(detect, video, fps):
+    result = detect(video, "--fps", fps)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "--fps" in result.stderr
+
+
 def test_a_mask_hides_those_who_stand_in_it(detect, video):
     lines = records(detect(video, "--mask", "0,0,0.5,0,0.5,1,0,1").stdout)
     assert not lines[15]["people"]

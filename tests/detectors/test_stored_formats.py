@@ -1,16 +1,15 @@
 """What a release stored must open in every later one. These files are never rewritten."""
 
-import json
-import shutil
 from pathlib import Path
 
 import numpy as np
+import pytest
 
-from nvr_plugin.detectors.grid.files import SHIPPED
 from nvr_plugin.detectors.profile import read_profile
 from tests.staging import Camera, Figure, walk
 
 PROFILE_1 = Path(__file__).parents[1] / "stored" / "profile-1.json"
+GRID_1 = PROFILE_1.with_name("grid-1")
 
 
 def test_a_version_1_profile_opens_whole():
@@ -23,11 +22,8 @@ def test_a_version_1_profile_opens_whole():
     assert people.confirmed.tolist() == [True]
 
 
-def test_a_version_1_model_has_no_calibration_and_detects(tmp_path):
-    folder = shutil.copytree(SHIPPED["perspective"], tmp_path / "adapted")
-    manifest = json.loads((folder / "model.json").read_text())
-    old = {key: manifest[key] for key in ("format_version", "sha256")}
-    (folder / "model.json").write_text(json.dumps(old))
-    camera, figures = Camera(model=folder), walk(100, 320, 220, 110, 2)
+@pytest.mark.parametrize("backend", ["onnxruntime", "opencv"])
+def test_a_version_1_model_has_no_calibration_and_detects(backend):
+    camera, figures = Camera(model=GRID_1, backend=backend), walk(100, 320, 220, 110, 2)
     camera.hold(2)
     assert figures[-1].is_confirmed_in([camera.show(figure) for figure in figures][-1])

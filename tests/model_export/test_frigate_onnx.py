@@ -7,15 +7,24 @@ from click.testing import CliRunner
 
 from benchmarks.scenes import crowded, yard
 from model_export.cli import main
+from nvr_plugin.detectors.grid.files import SHIPPED
 from nvr_plugin.detectors.grid.stills import StillDetector
 from nvr_plugin.vision.boxes import Box, iou
+from tests.detectors.test_stored_formats import GRID_1
 from tests.hosts.pictures import person_picture
 
 
+@pytest.fixture(
+    scope="module", params=[SHIPPED["perspective"], GRID_1], ids=["shipped", "version-1"]
+)
+def model(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def exported(tmp_path_factory):
+def exported(model, tmp_path_factory):
     path = tmp_path_factory.mktemp("export") / "people.onnx"
-    assert CliRunner().invoke(main, ["frigate", str(path)]).exit_code == 0
+    assert CliRunner().invoke(main, ["frigate", str(path), "--model", str(model)]).exit_code == 0
     onnx.checker.check_model(path)
     session = onnxruntime.InferenceSession(path)
 
@@ -34,8 +43,8 @@ def exported(tmp_path_factory):
     [person_picture(), next(crowded(yard(), (320, 320), 1, people=4))],
     ids=["one", "four"],
 )
-def test_it_gives_the_boxes_of_the_still_detector(exported, picture):
-    rows, people = exported(picture), StillDetector().detect(picture, 0.7)
+def test_it_gives_the_boxes_of_the_still_detector(model, exported, picture):
+    rows, people = exported(picture), StillDetector(model).detect(picture, 0.7)
     assert len(people) > 0
     for corners in people.xyxy.tolist():
         assert (
@@ -43,7 +52,7 @@ def test_it_gives_the_boxes_of_the_still_detector(exported, picture):
             > 0.9
         )
     assert rows[: len(people), 4] == pytest.approx(people.confidence, abs=0.1)
-    assert (rows[:, 4] > 0.7).sum() <= len(StillDetector().detect(picture, 0.5))
+    assert (rows[:, 4] > 0.7).sum() <= len(StillDetector(model).detect(picture, 0.5))
 
 
 def test_an_empty_picture_gives_nobody(exported):

@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 
 from nvr_plugin.vision.boxes import Box, iou
 from nvr_plugin.vision.detections import Detection, Overlaps, box_array, nms
-from nvr_plugin.vision.lens import Fisheye, find_circle
+from nvr_plugin.vision.frames import Pyramid, full_range
+from nvr_plugin.vision.lens import Fisheye, Perspective, find_circle
 from nvr_plugin.vision.sampling import sample
+from nvr_plugin.vision.scene import Scene
 
 places, lengths = st.floats(0, 100), st.floats(20, 100)
 sides = st.tuples(places, places, lengths, lengths)
@@ -66,3 +68,14 @@ BOXES = st.builds(
 def test_arrays_and_single_boxes_overlap_alike(first, second):
     expected = np.reshape([[iou(a, b) for b in second] for a in first], (len(first), len(second)))
     assert Overlaps(box_array(first), box_array(second)).iou == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("gain", [1.0, 2.5])
+def test_video_luma_gives_the_patches_of_its_full_range_grey(gain):
+    luma = np.tile(np.linspace(0, 255, 400).astype(np.uint8), (90, 1))[:, 8:-8]
+    raw, stretched = (
+        Scene(luma, pyramid, Perspective(90)).grey_patch(Box(190, 20, 420, 90), (140, 30), gain)
+        for pyramid in (Pyramid(luma, is_video_range=True), Pyramid(full_range(luma)))
+    )
+    assert np.abs(raw.astype(int) - stretched)[10:, 8:-8].max() <= 2 * gain
+    assert raw[0, 0] == pytest.approx(128, abs=gain)

@@ -100,7 +100,7 @@ def test_work_is_capped_when_everything_moves():
     sizes = []
     scan = camera.detector.model.networks.finder
     camera.detector.model.networks.finder = lambda planes: (
-        sizes.append(planes[0, 0].size) or scan(planes)
+        sizes.append(planes[..., 0].size) or scan(planes)
     )
     for index in range(30):
         frame = camera.frame()
@@ -184,7 +184,9 @@ def test_under_a_fisheye_people_below_it_seated_and_lying_are_found(pose, x, y, 
 def test_a_dark_scene_is_brightened_but_not_what_lies_outside_it():
     camera, seen = Camera(), []
     camera.light, scan = 0.2, camera.detector.model.networks.finder
-    camera.detector.model.networks.finder = lambda planes: seen.append(planes[0, 0]) or scan(planes)
+    camera.detector.model.networks.finder = lambda planes: (
+        seen.append(planes[..., 0]) or scan(planes)
+    )
     camera.hold(1)
-    assert np.median(seen[-1]) + 128 > 2 * np.median(camera.frame())
-    assert max((plane == 127).mean() for plane in seen) < 0.01
+    assert np.median(seen[-1]) > 2 * np.median(camera.frame())
+    assert max((plane == 255).mean() for plane in seen) < 0.01

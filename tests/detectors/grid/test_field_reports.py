@@ -114,7 +114,7 @@ def test_a_toddler_is_counted_where_only_adults_have_been(camera):
 def test_rain_and_headlights_are_nobody_and_their_work_is_capped(camera):
     networks, random, scanned = camera.detector.model.networks, camera.random, []
     finder = networks.finder
-    networks.finder = lambda planes: scanned.append(planes[0, 0].size) or finder(planes)
+    networks.finder = lambda planes: scanned.append(planes[..., 0].size) or finder(planes)
     for step in range(40):
         beam = 1 + np.exp(-np.square(np.arange(640) - 16 * step) / 4000)
         frame = cv2.convertScaleAbs(camera.frame() * beam)
