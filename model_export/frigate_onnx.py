@@ -57,7 +57,7 @@ class _Graph:
         self.ir_version = model.ir_version
         graph = compose.add_prefix_graph(model.graph, f"{part}{len(self.nodes)}.")
         if graph.input[0].type.tensor_type.elem_type == TensorProto.UINT8:
-            levels = self("QuantizeLinear", self("Add", planes, float(NEUTRAL)), 1.0)
+            levels = self("QuantizeLinear", planes, 1.0, np.uint8(NEUTRAL))
             planes = self("Transpose", levels, perm=(0, 2, 3, 1))
         self.nodes += [helper.make_node("Identity", [planes], [graph.input[0].name]), *graph.node]
         self.constants += graph.initializer
@@ -65,7 +65,7 @@ class _Graph:
 
     def _constant(self, value: Any) -> str:
         array = np.asarray(value)
-        array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
+        array = array.astype({"f": np.float32, "i": np.int64, "u": np.uint8}[array.dtype.kind])
         self.constants.append(numpy_helper.from_array(array, f"constant{len(self.constants)}"))
         return self.constants[-1].name
 

@@ -126,7 +126,7 @@ def test_a_new_profile_replaces_what_was_learned_once(tmp_path):
 def test_a_detector_that_hangs_or_fails_spoils_only_its_own_camera(
     monkeypatch, tmp_path, crossing, capsys
 ):
-    detect, stop = Pipeline.detect, threading.Event()
+    detect, stop = Pipeline.detect_decoded, threading.Event()
 
     def unreliable(detector, *given, **options):
         if threading.current_thread().name == "hangs":
@@ -135,7 +135,7 @@ def test_a_detector_that_hangs_or_fails_spoils_only_its_own_camera(
             raise ZeroDivisionError
         return detect(detector, *given, **options)
 
-    monkeypatch.setattr(Pipeline, "detect", unreliable)
+    monkeypatch.setattr(Pipeline, "detect_decoded", unreliable)
     monkeypatch.setattr(Pipeline, "inspect", None)  # nobody watches, so nothing may be drawn
     monkeypatch.setattr(web, "STUCK_SECONDS", 1)
     camera = {"source": str(crossing), "detector": "motion", "loop": True}

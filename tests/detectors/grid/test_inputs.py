@@ -123,7 +123,7 @@ def test_a_still_picture_is_searched_at_every_size():
         ("judge.int8.onnx", lambda data: data[:5000] + b"xx" + data[5002:], "checksum"),
         ("finder.int8.onnx", lambda data: data[:100], "checksum"),
         ("model.json", lambda data: b"", "damaged"),
-        ("model.json", lambda data: data.replace(b": 1,", b": 2,"), "newer release"),
+        ("model.json", lambda data: data.replace(b": 2,", b": 3,"), "newer release"),
     ],
 )
 def test_a_damaged_model_is_named(tmp_path, name, damage, cause):

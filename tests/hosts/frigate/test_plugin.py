@@ -176,12 +176,12 @@ def test_what_was_learned_survives_a_restart(host):
 
 
 def test_after_a_fault_the_camera_goes_on_through_crops(host, monkeypatch, caplog):
-    stock_detect = Pipeline.detect
+    stock_detect = Pipeline.detect_decoded
 
     def fails_late(detector, frame, timestamp, **options):
         return stock_detect(detector, frame if timestamp < 1e9 + 5 else None, timestamp, **options)
 
-    monkeypatch.setattr(Pipeline, "detect", fails_late)
+    monkeypatch.setattr(Pipeline, "detect_decoded", fails_late)
     host.configure()
     assert host.play().tracker.received[26:] == [[host.frigate.STOCK_PERSON]] * 14
     (line,) = errors(caplog)

@@ -7,7 +7,7 @@ from model_export.grid.exporter import read_model
 from model_export.grid.losses import decode_cells, distillation_losses, losses
 from model_export.grid.networks import Grid, folded, unfold
 from model_export.grid.tilt import Tilt
-from model_export.grid.trainer import batch_of, export, train
+from model_export.grid.trainer import batch_of, export, read_run, train
 from model_export.synthesis.scenes import Mix, Scenes
 from model_export.synthesis.stock import Stock
 from model_export.training import Run, load_weights, read_checkpoint
@@ -171,7 +171,6 @@ def test_the_ceiling_trainer_starts_from_a_model(model_export, run, tmp_path):
     options = "--detector", "grid-ceiling", "--start", SHIPPED["fisheye"], "--workers", 0
     result = model_export("train", run / "corpus", "-o", tmp_path, "--minutes", 0.001, *options)
     assert result.exit_code == 0, result.output
-    grid = Grid()
-    load_weights(grid, tmp_path)
+    grid = read_run(tmp_path)
     started = read_model(SHIPPED["fisheye"]).judge.head.weight.detach().numpy()
     assert grid.judge.head.weight.detach().numpy() == pytest.approx(started, abs=0.002)
