@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from nvr_plugin.detectors.clock import Clock
+from nvr_plugin.detectors.corrections import Corrections
 from nvr_plugin.detectors.model import Model
 from nvr_plugin.detectors.profile import Profile, SavedKind, SavedTrack
 from nvr_plugin.detectors.results import Inspection, People, Person
@@ -24,7 +25,7 @@ from nvr_plugin.tracking.tracker import Ids, Tracker
 from nvr_plugin.vision.boxes import Box, corner_array
 from nvr_plugin.vision.detections import NOTHING, PERSON_SCORE
 from nvr_plugin.vision.frames import Luma, Picture, Size, check_frame
-from nvr_plugin.vision.labels import PERSON, kinds_of
+from nvr_plugin.vision.labels import PERSON, class_ids_of, kinds_of
 from nvr_plugin.vision.lens import Lens, Perspective
 from nvr_plugin.vision.masks import Masks
 from nvr_plugin.vision.orientation import Orientation
@@ -61,6 +62,9 @@ class Pipeline:
         appearance = Appearance(self.model.track_weights)
         self.trackers = [Tracker(appearance, kind, ids) for kind in kinds]
         self._clock, self._scanner = Clock(), Scanner(self.model.limits, kinds)
+        self._corrections = (
+            Corrections(class_ids_of(self.settings.objects)) if len(kinds) > 1 else None
+        )
         self._view: View | None = None
         self._shape: tuple[tuple[int, ...], float] | None = None  # of the last frame
         self._size: Size | None = None  # of the upright picture, in which all boxes inside are
@@ -116,11 +120,15 @@ class Pipeline:
         is_idle = self.model.limits is not None and not regions
         detections = NOTHING if is_idle else self.model.detect(scene, regions, hints)
         scanned = {track for track, box in due.items() if self.model.would_find(box, regions)}
+        if self._corrections:
+            detections = self._corrections.apply(detections, trackers, now)
         visible = []
         for tracker in trackers:
             own = detections.of_kind(tracker.kind) if len(self.model.labels) > 1 else detections
             tracker.update(own, scanned, senses)
             visible += tracker.visible()
+        if self._corrections:
+            self._corrections.note(senses.answers, now)
         self._scanner.learn([track for track in visible if track.is_counted], scene, now)
         return self._report(visible, view, scene.size)
 

@@ -26,7 +26,7 @@ class FrameSenses:
         self, scene: Scene, background: Background, movement: Movement, verifier: Verifier | None
     ) -> None:
         self._scene, self._background, self._movement = scene, background, movement
-        self._verifier, self._answers = verifier, dict[Box, Floats]()
+        self._verifier, self.answers = verifier, dict[Box, Floats]()
         self.background_is_new, self.has_verifier = background.relearned, verifier is not None
         self.background_is_young = background.is_young
 
@@ -71,9 +71,9 @@ class FrameSenses:
         return None if logits is None else [float(logits[CLASSES.index(e)]) for e in kind.labels]
 
     def _logits(self, box: Box) -> Floats | None:
-        if self._verifier and box not in self._answers and len(self._answers) < MAX_VERIFIED:
-            self._answers[box] = self._verifier.logits(self._scene.colour, box)
-        return self._answers.get(box)
+        if self._verifier and box not in self.answers and len(self.answers) < MAX_VERIFIED:
+            self.answers[box] = self._verifier.logits(self._scene.colour, box)
+        return self.answers.get(box)
 
 
 def _detail(look: Look) -> Floats:
