@@ -1,6 +1,6 @@
 # The Home Assistant app, which config.json describes. Its build sees only its own folder, so both
 # lie beside the source. For plain Docker, use config_examples/deployment/Dockerfile.
-FROM python:3.13-slim
+FROM python:3.14-slim
 
 COPY pyproject.toml README.md /source/
 COPY nvr_plugin /source/nvr_plugin

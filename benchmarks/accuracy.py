@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
+from statistics import median
 from typing import Any
 
 import click
@@ -75,6 +76,14 @@ def measure(folder: Path, factories: dict[str, DetectorFactory]) -> dict[str, An
     return results
 
 
+def median_costs(runs: list[dict[str, Any]]) -> dict[str, Any]:
+    """The first run's figures, with each group's median cost. Only cost differs between runs."""
+    for name, result in runs[0].items():
+        for group, figures in result["groups"].items():
+            figures["cpu_ms"] = median(run[name]["groups"][group]["cpu_ms"] for run in runs)
+    return runs[0]
+
+
 def _summary(results: dict[str, Any]) -> Iterator[list[object]]:
     accuracy = [
         ("people", "ap50"),
@@ -113,6 +122,7 @@ def _by_scene(results: dict[str, Any]) -> Iterator[list[object]]:
     help="Ours; may repeat. `yolo` runs the file of --yolox.",
 )
 @click.option("--model", type=PATH, help="Other weights for `grid`.")
+@click.option("--runs", default=1, type=click.IntRange(1), help="Cost is the median of so many.")
 @click.option("--json", "json_path", type=PATH, help="Write every figure here.")
 @click.option("--plot", "plot_path", type=PATH, help="Draw accuracy against CPU, as PNG or SVG.")
 @peer_options
@@ -120,6 +130,7 @@ def main(
     folder: Path,
     names: tuple[str, ...],
     model: Path | None,
+    runs: int,
     json_path: Path | None,
     plot_path: Path | None,
     **peer_paths: Path | None,
@@ -129,7 +140,7 @@ def main(
         **{name: partial(_new_detector, name, models.get(name)) for name in names},
         **{name: partial(_same_peer, peer) for name, peer in open_peers(peer_paths).items()},
     }
-    results = measure(folder, factories)
+    results = median_costs([measure(folder, factories) for _ in range(runs)])
     click.echo(f"One thread of {processor()}. CPU is ms a frame, and its share of {REFERENCE}'s.")
     accuracy = ["People AP50", "People F1", "Confirmed F1", "Empty FPPI", "Ceiling AP50"]
     costs = [f"CPU, {each}" for each in _COSTS.values()]

@@ -3,6 +3,7 @@
 import math
 import pickle
 import random
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -41,7 +42,6 @@ class Run:
     seed: int = 0
     start: Path | None = None  # another run's folder, whose weights this one starts from
     rate: float | None = None  # the highest learning rate, in place of the trainer's own
-    distil: bool = False  # narrow the judge of `start`, and teach it the answers of the whole one
 
 
 def best_device() -> torch.device:
@@ -103,6 +103,8 @@ def fit(
         _Feed(batches, run.seed * 10**9 + steps * 100),
         batch_size=None,
         num_workers=run.workers,
+        # Forked workers share the corpus; any other kind would each be sent a copy.
+        multiprocessing_context="fork" if run.workers and sys.platform == "linux" else None,
         pin_memory=device.type == "cuda",
     )
     layout = "{l_bar}{bar}| {n:.0f}/{total:.0f} s{postfix}"
@@ -138,18 +140,17 @@ def compiled(losses: Callable[..., dict[str, Tensor]]) -> Callable[..., dict[str
 
 
 def inner_weights(model: nn.Module) -> list[nn.Parameter]:
-    """Those that suit Muon, which works in bfloat16: of convolutions that a batch norm follows."""
+    """Those that suit Muon, on a GPU: of convolutions that a batch norm follows."""
     layers = [each for each in model.modules() if isinstance(each, nn.Conv2d) and each.bias is None]
-    return [cast(nn.Parameter, each.weight) for each in layers if _has_bfloat16()]
+    on_gpu = best_device().type == "cuda"
+    return [cast(nn.Parameter, each.weight) for each in layers if on_gpu]
 
 
 def mixed_precision() -> torch.autocast:
     """bfloat16 where the processor has it; elsewhere it would be many times slower."""
-    return torch.autocast(best_device().type, torch.bfloat16, enabled=_has_bfloat16())
-
-
-def _has_bfloat16() -> bool:
-    return best_device().type == "cuda" or torch.cpu._is_avx512_bf16_supported()
+    device = best_device().type
+    fast = device == "cuda" or torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device, torch.bfloat16, enabled=fast)
 
 
 class _Feed(IterableDataset):

@@ -1,5 +1,5 @@
 # From the repository's root: docker build -f config_examples/deployment/Dockerfile -t nvr-plugin .
-FROM python:3.13-slim
+FROM python:3.14-slim
 
 COPY pyproject.toml README.md /source/
 COPY nvr_plugin /source/nvr_plugin

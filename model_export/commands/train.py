@@ -18,7 +18,6 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @detector_option
 @click.option("--minutes", default=60.0, type=click.FloatRange(0, min_open=True), help="In all.")
 @click.option("--start", type=_FOLDER, help="Another run or a grid model, to start from.")
-@click.option("--distil", is_flag=True, help="Only make a narrower judge for the grid of --start.")
 @click.option(
     "--workers",
     default=(os.cpu_count() or 1) // 2,
@@ -33,7 +32,6 @@ def command(
     detector: str,
     minutes: float,
     start: Path | None,
-    distil: bool,
     workers: int,
     rate: float | None,
     seed: int,
@@ -41,8 +39,6 @@ def command(
     """Train on DATA: one corpus from `prepare`, or anything that `prepare` reads."""
     from model_export.training import Run
 
-    if distil and not (start and detector.startswith("grid")):
-        raise click.UsageError("--distil needs a grid detector, and a model of it as --start")
     corpus = data[0]
     if len(data) > 1 or not part_names(corpus):
         # A machine that only trains on a packed corpus needs no video decoder.
@@ -51,5 +47,5 @@ def command(
 
         corpus = output / "corpus"
         pack(read_sources(list(data)), corpus)
-    trainer_of(detector)(corpus, Run(output, minutes, workers, seed, start, rate, distil))
+    trainer_of(detector)(corpus, Run(output, minutes, workers, seed, start, rate))
     click.echo(f"Next: model-export export {output} --detector {detector} -o MODEL")

@@ -60,6 +60,6 @@ def read_model(folder: Path) -> Grid:
         for part in _FREE_AXES
         for name, values in weights_of(checked_file(folder, part, int8=False)).items()
     }
-    grid = Grid.shaped_for(weights).eval()
+    grid = folded(Grid.shaped_for(weights))
     grid.load_state_dict({name: weights[name] for name in grid.state_dict()})
     return grid

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from model_export.data.corpus import OBJECTS, Label
-from model_export.grid.networks import Grid, Judge
+from model_export.grid.networks import Grid
 from model_export.grid.tilt import Tilt
 from model_export.training import mixed_precision
 from nvr_plugin.detectors.grid.geometry import CELL_PX, CROP_MARGIN, CROP_SIZE, CROP_UNIT, UNIT_PX
@@ -20,7 +20,6 @@ from nvr_plugin.vision.background import NEUTRAL
 _FINDER_PX = (12, 96)  # the sizes that it must find; it may find others
 _JUDGE_LEAST_PX = 11
 _PEAKS, _FALSE_PEAKS, _JITTERED = 2, 1, 2  # the judge's crops from each scene
-_TAUGHT_PEAKS, _TAUGHT_BOX = 4, 4.0
 _HALVE_FROM_STEP = 2**0.75  # as the detector's pyramid does
 
 
@@ -49,7 +48,9 @@ def losses(
     With a tilt, the finder sees each scene turned by up to so much, as across a fisheye's tile. It
     still gives widths and heights along the person, and the judge still sees people upright.
     """
-    (planes, truth), labels = _centred(planes, rows), rows[..., 4]
+    planes = (planes.float() - NEUTRAL).contiguous(memory_format=torch.channels_last)
+    truth = torch.cat([(rows[..., :2] + rows[..., 2:4]) / 2, rows[..., 2:4] - rows[..., :2]], -1)
+    truth, labels = truth.clamp(min=0.01), rows[..., 4]
     tilt = Tilt(planes, tilt_radians)
     with mixed_precision():
         cells = grid.finder(tilt.planes)
@@ -63,39 +64,6 @@ def losses(
         verdicts = grid.judge(crops)
     verdicts = verdicts.float().view(*windows.shape[:2], -1)
     return parts | _judge_losses(verdicts, windows, truth, kinds)
-
-
-def distillation_losses(
-    grid: Grid, teacher: Judge, planes: Tensor, rows: Tensor
-) -> dict[str, Tensor]:
-    """How far the judge is from another judge, on what the finder proposes."""
-    planes, truth = _centred(planes, rows)
-    with torch.no_grad():
-        with mixed_precision():
-            cells = grid.finder(planes)
-        logits, boxes = decode_cells(cells.float())
-        kinds = _Kinds.of(rows[..., 4], logits.shape[1])
-        crops = _crops(
-            planes, _windows(_proposals(logits.amax(1), boxes, truth, kinds, _TAUGHT_PEAKS))
-        )
-    with mixed_precision():
-        own, taught = grid.judge(crops).flatten(1), teacher(crops).flatten(1)
-    errors = (own.float() - taught.float()).abs()
-    scores = [0, *range(5, own.shape[1])]
-    # A logit far below zero hardly matters, nor does the box of nothing.
-    heed = (torch.maximum(own.detach(), taught)[:, scores].float() + 2).sigmoid()
-    found = taught[:, scores].float().amax(1).sigmoid() + 0.03
-    return {
-        "score": (errors[:, scores] * heed).sum() / heed.sum(),
-        "box": _TAUGHT_BOX * (errors[:, 1:5].sum(1) * found).sum() / found.sum(),
-    }
-
-
-def _centred(planes: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
-    """The planes less their middle grey, and each row's centre and size."""
-    planes = (planes.float() - NEUTRAL).contiguous(memory_format=torch.channels_last)
-    truth = torch.cat([(rows[..., :2] + rows[..., 2:4]) / 2, rows[..., 2:4] - rows[..., :2]], -1)
-    return planes, truth.clamp(min=0.01)
 
 
 def decode_cells(cells: Tensor) -> tuple[Tensor, Tensor]:
@@ -135,9 +103,7 @@ def _finder_losses(
     return {"find": 2 * errors.sum() / count, "place": 2 * ((1 - fit) * positive).sum() / count}
 
 
-def _proposals(
-    logits: Tensor, boxes: Tensor, truth: Tensor, kinds: _Kinds, count: int = _PEAKS
-) -> Tensor:
+def _proposals(logits: Tensor, boxes: Tensor, truth: Tensor, kinds: _Kinds) -> Tensor:
     """The finder's peaks, its worst mistakes, and true boxes as a tracker would misplace them."""
     peaks = logits == functional.max_pool2d(logits[:, None], 3, 1, 1)[:, 0]
     strength = logits.masked_fill(~peaks, -30).flatten(1)
@@ -145,7 +111,7 @@ def _proposals(
     false &= ~_is_excused(boxes, truth, kinds)[..., 0]
     mistakes = (strength - 50 * ~false).topk(_FALSE_PEAKS).indices
     strength = strength.scatter(1, mistakes, -40) + torch.randn_like(strength)
-    found = _take(boxes, torch.cat([mistakes, strength.topk(count).indices], 1))
+    found = _take(boxes, torch.cat([mistakes, strength.topk(_PEAKS).indices], 1))
     known = kinds.known
     picks = (known + torch.rand_like(truth[..., 0])).topk(_JITTERED).indices
     picks = torch.where(known.gather(1, picks), picks, picks[:, :1])

@@ -1,7 +1,7 @@
 """The finder and the judge. Both take grey and difference planes, less 128."""
 
 import copy
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 import torch
@@ -11,9 +11,6 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 Module = TypeVar("Module", bound=nn.Module)
 
-JUDGE_WIDTHS = (16, 48, 48, 96, 96, 96, 96, 128)  # each layer's channels; a model may have others
-
-_JUDGE_LAYERS = ((2, 4), (2,), (1,), (2,), (1,), (2,), (1,), (1, (4, 3), 0))
 _RARE = -4.0  # the first score of every cell, as a logit
 _TRAINED_WEIGHT = 0.1  # the root mean square that weight decay settles at
 
@@ -54,51 +51,34 @@ class Finder(nn.Module):
 
 
 class Judge(nn.Module):
-    def __init__(self, classes: int, widths: Sequence[int]) -> None:
+    def __init__(self, classes: int) -> None:
         super().__init__()
-        shapes = zip((2, *widths[:-1]), widths, _JUDGE_LAYERS, strict=True)
-        self.body = nn.Sequential(*(Layer(i, o, *rest) for i, o, rest in shapes))  # type: ignore[arg-type]
-        self.head = _head(widths[-1], classes, 0.0)
+        self.body = nn.Sequential(
+            Layer(2, 32, 2, 4),
+            Layer(32, 64, 2),
+            Layer(64, 64),
+            Layer(64, 128, 2),
+            Layer(128, 128),
+            Layer(128, 128, 2),
+            Layer(128, 128),
+            Layer(128, 128, 1, (4, 3), 0),
+        )
+        self.head = _head(128, classes, 0.0)
 
     def forward(self, crops: Tensor) -> Tensor:
         return self.head(self.body(crops))
-
-    @torch.no_grad()
-    def narrowed(self) -> "Judge":
-        """Of a folded judge: a copy with only the channels that the next layer heeds most."""
-        narrow, inputs = folded(Judge(self.head.out_channels - 4, JUDGE_WIDTHS)), torch.arange(2)
-        old, new = (
-            [each for each in judge.modules() if isinstance(each, nn.Conv2d)]
-            for judge in (self, narrow)
-        )
-        for source, target, reader in zip(old, new, [*old[1:], None], strict=True):
-            kept = torch.arange(target.out_channels)
-            if reader:
-                heed = reader.weight.norm(dim=(2, 3)).norm(dim=0)
-                kept = (heed * source.weight.flatten(1).norm(dim=1)).topk(len(kept)).indices
-            assert source.bias is not None and target.bias is not None
-            target.weight.copy_(source.weight[kept][:, inputs])
-            target.bias.copy_(source.bias[kept])
-            inputs = kept
-        return narrow
 
 
 class Grid(nn.Module):
     """`classes` is 1 for people alone, and more with the first few of `OBJECTS` too."""
 
-    def __init__(self, classes: int = 1, judge_widths: Sequence[int] = JUDGE_WIDTHS) -> None:
+    def __init__(self, classes: int = 1) -> None:
         super().__init__()
-        self.finder, self.judge = Finder(classes), Judge(classes, judge_widths)
+        self.finder, self.judge = Finder(classes), Judge(classes)
 
     @classmethod
     def shaped_for(cls, weights: Mapping[str, Tensor]) -> "Grid":
-        layers = range(len(_JUDGE_LAYERS))
-        widths = [len(weights[f"judge.body.{index}.conv.weight"]) for index in layers]
-        grid = cls(len(weights["judge.head.bias"]) - 4, widths)
-        for part in "finder", "judge":
-            if not any(name.startswith(part) and ".norm." in name for name in weights):
-                setattr(grid, part, folded(getattr(grid, part)))
-        return grid
+        return cls(len(weights["judge.head.bias"]) - 4)
 
     @torch.no_grad()
     def set_classes(self, classes: int) -> None:
@@ -126,9 +106,7 @@ def unfold(network: nn.Module, run_once: Callable[[], object]) -> None:
     They are set to change nothing on the batch that `run_once` passes through it.
     """
     outputs: dict[nn.Module, Tensor] = {}
-    layers = [
-        each for each in network.modules() if isinstance(each, Layer) and each.conv.bias is not None
-    ]
+    layers = [each for each in network.modules() if isinstance(each, Layer)]
     for layer in layers:
         layer.conv.register_forward_hook(lambda conv, _, output: outputs.update({conv: output}))
     run_once()

@@ -11,9 +11,8 @@ from torch import Tensor
 
 from model_export.data.ceiling import turned_upright
 from model_export.data.corpus import read_corpus
-from model_export.grid.exporter import read_model, write_model
-from model_export.grid.losses import distillation_losses, losses
-from model_export.grid.networks import Grid, folded, unfold
+from model_export.grid.losses import losses
+from model_export.grid.networks import Grid, unfold
 from model_export.synthesis.batches import padded, reframed
 from model_export.synthesis.scenes import Scenes
 from model_export.synthesis.stock import Stock
@@ -50,28 +49,24 @@ def train(corpus: Path, run: Run, purpose: Purpose = Purpose()) -> None:
     with replacing(run.folder / _SAMPLES) as draft, draft.open("wb") as file:
         np.save(file, planes)
     torch.manual_seed(run.seed)
-    sample = torch.from_numpy(planes), torch.from_numpy(rows)
     grid, rate = Grid(), _LEARNING_RATE
     if run.start and (run.start / MANIFEST).exists():
+        from model_export.grid.exporter import read_model
+
         grid, rate = read_model(run.start), _TUNING_RATE
+        unfold(grid, lambda: losses(grid, torch.from_numpy(planes), torch.from_numpy(rows)))
     elif run.start:
         grid = read_run(run.start)
-    measure: Callable[..., dict[str, Tensor]] = partial(losses, tilt_radians=purpose.tilt_radians)
-    if run.distil:
-        grid, rate = folded(grid).requires_grad_(False), _LEARNING_RATE
-        teacher = grid.judge.to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
-        grid.judge, measure = teacher.narrowed(), partial(distillation_losses, teacher=teacher)
-        unfold(grid.judge, lambda: losses(grid, *sample))
-    else:
-        unfold(grid, lambda: losses(grid, *sample))
-        grid.set_classes(purpose.classes)
-    size, echoes = (384, 30) if best_device().type == "cuda" else (32, 0)
+    grid.set_classes(purpose.classes)
+    size, echoes = (768, 30) if best_device().type == "cuda" else (32, 0)
     batches = partial(_batches, partial(purpose.new_scenes, stock), size)
-    varied = compiled(partial(_varied, partial(measure, grid)))
+    varied = compiled(partial(_varied_losses, grid, purpose.tilt_radians))
     fit(grid, varied, batches, replace(run, start=None), rate, echoes, inner_weights(grid))
 
 
 def export(run_folder: Path, target: Path) -> None:
+    from model_export.grid.exporter import write_model
+
     write_model(read_run(run_folder), np.load(run_folder / _SAMPLES), target)
 
 
@@ -89,12 +84,12 @@ def batch_of(scenes: Scenes, size: int) -> tuple[np.ndarray, np.ndarray]:
     return planes, padded([scene.boxes for scene in made])
 
 
-def _varied(
-    measure: Callable[..., dict[str, Tensor]], planes: Tensor, rows: Tensor
+def _varied_losses(
+    grid: Grid, tilt_radians: float, planes: Tensor, rows: Tensor
 ) -> dict[str, Tensor]:
     gains = 0.85 + 0.3 * torch.rand_like(planes[..., :1, :1], dtype=torch.float)
     planes, rows = reframed((planes.float() - NEUTRAL) * gains, rows)
-    return measure(planes=(planes + NEUTRAL).clamp(0, 255), rows=rows)
+    return losses(grid, (planes + NEUTRAL).clamp(0, 255), rows, tilt_radians)
 
 
 def _batches(

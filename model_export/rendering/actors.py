@@ -9,6 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 from model_export.rendering.bodies import BodyLibrary
 from model_export.rendering.clothes import Figure, dress
 from model_export.rendering.meshes import Mesh
+from model_export.rendering.picking import pick
 from model_export.rendering.poses import POSE_NAMES, Gait, Pose, apply_pose, random_pose
 from model_export.rendering.rooms import Room, is_clear, on_floor
 
@@ -93,8 +94,8 @@ def random_cast(
         if seats and rng.random() < 0.55:
             name, (place, heading) = "sitting-chair", seats.pop()
         else:
-            name = rng.choice(
-                [name for name in POSE_NAMES if name.startswith(("lying", "crouch", "bend"))]
+            name = pick(
+                rng, [name for name in POSE_NAMES if name.startswith(("lying", "crouch", "bend"))]
             )
             place, heading = _free_place(room, footprints, rng, 0.8), rng.uniform(0, 360)
             footprints = np.r_[footprints, [np.r_[place - 0.5, place + 0.5]]]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from model_export.rendering.picking import pick
 from nvr_plugin.errors import InputError
 
 _DATA = "anny/data/mpfb2/"
@@ -57,14 +58,14 @@ class BodyLibrary:
 
     def random_body(self, rng: np.random.Generator, age: str | None = None) -> Body:
         """`age` is child, young or old; by default any, and mostly adult."""
-        age = age or rng.choice(["child", "young", "old"], p=[0.15, 0.6, 0.25])
-        sex = rng.choice(["female", "male"])
+        age = age or pick(rng, ["child", "young", "old"], p=[0.15, 0.6, 0.25])
+        sex = pick(rng, ["female", "male"])
         shares = {
             f"{ancestry}-{sex}-{age}": share
             for ancestry, share in zip(_ANCESTRIES, rng.dirichlet([0.5] * 3), strict=True)
         }
-        muscle = rng.choice(["min", "average", "max"])
-        weight = rng.choice(["min", "max"], p=[0.3, 0.7])
+        muscle = pick(rng, ["min", "average", "max"])
+        weight = pick(rng, ["min", "max"], p=[0.3, 0.7])
         shares[f"universal-{sex}-{age}-{muscle}muscle-{weight}weight"] = rng.uniform(0, 1.3)
         points = self._base + sum(share * self._target(name) for name, share in shares.items())
         girth = rng.uniform(0.95, 1.15)

@@ -8,6 +8,7 @@ from scipy import sparse
 from model_export.rendering.bodies import Body
 from model_export.rendering.materials import Material, blend, noise, random_cloth
 from model_export.rendering.meshes import Mesh, join, single_material, solid, unit, vertex_normals
+from model_export.rendering.picking import pick
 
 SKIN, TOP, SLEEVES, SHIRT, TROUSERS, SHOES, HAIR = range(7)
 _HEAD_BONES = ("Head",)
@@ -68,7 +69,7 @@ def _garments(body: Body, rng: np.random.Generator) -> np.ndarray:
 
     shoulder, wrist = body.joints["LeftArm"], body.joints["LeftHand"]
     reach = np.linalg.norm(np.c_[np.abs(x), y, z] - shoulder, axis=1)
-    sleeve = np.linalg.norm(wrist - shoulder) * rng.choice([0.4, 0.7, 1], p=[0.27, 0.1, 0.63])
+    sleeve = np.linalg.norm(wrist - shoulder) * pick(rng, [0.4, 0.7, 1], p=[0.27, 0.1, 0.63])
     on_arm = body.share_of(*_ARM_BONES) > 0.5
     garments[on_arm] = np.where(reach[on_arm] < sleeve, SLEEVES, SKIN)
 
@@ -172,7 +173,7 @@ def _hat(body: Body, rng: np.random.Generator) -> list[tuple[str, Mesh]]:
     centre, size = _head_box(body)
     cloth = random_cloth(rng, 0.4, 0.1)
     parts = [solid("ball", centre + size * (0, 0.33, -0.04), size * (1.25, 0.7, 1.15), cloth)]
-    style = rng.choice(["beanie", "cap", "brimmed"])
+    style = pick(rng, ["beanie", "cap", "brimmed"])
     if style == "cap":
         parts.append(solid("ball", centre + size * (0, 0.22, 0.5), size * (0.9, 0.08, 0.8), cloth))
     if style == "brimmed":
@@ -185,7 +186,7 @@ def _bags(body: Body, rng: np.random.Generator) -> list[tuple[str, Mesh]]:
     scale = (body.joints["Neck"][1] - body.joints["Hips"][1]) / 0.55 * rng.uniform(0.8, 1.15)
     places = [
         ("Spine1", 0.14, body.joints["Spine1"], (0, -0.07, -0.17), (0.32, 0.44, 0.22)),
-        ("Hips", 0.12, body.joints["Hips"], (rng.choice([-0.24, 0.24]), 0, 0), (0.13, 0.28, 0.34)),
+        ("Hips", 0.12, body.joints["Hips"], (pick(rng, [-0.24, 0.24]), 0, 0), (0.13, 0.28, 0.34)),
     ]
     for bone, chance, joint, offset, size in places:
         if rng.random() < chance:

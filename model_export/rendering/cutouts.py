@@ -11,6 +11,7 @@ from model_export.rendering.bodies import BodyLibrary
 from model_export.rendering.cameras import Camera, pixel_centres
 from model_export.rendering.clothes import dress
 from model_export.rendering.meshes import Mesh, rotation
+from model_export.rendering.picking import pick
 from model_export.rendering.poses import POSE_NAMES, apply_pose, random_pose
 from model_export.rendering.tracing import Lighting, Tracer
 
@@ -50,8 +51,8 @@ def random_cutout(
     library: BodyLibrary, view: View, rng: np.random.Generator, longest_side: int
 ) -> tuple[str, np.ndarray]:
     """The name of a pose, and a new person in it as BGRA."""
-    family = rng.choice(list(view.pose_shares), p=list(view.pose_shares.values()))
-    name = str(rng.choice([name for name in POSE_NAMES if name.startswith(family)]))
+    family = pick(rng, list(view.pose_shares), p=list(view.pose_shares.values()))
+    name = pick(rng, [name for name in POSE_NAMES if name.startswith(family)])
     figure = dress(library.random_body(rng), rng, with_bags=family not in ("lying", "sitting"))
     mesh = apply_pose(figure, random_pose(name, rng)).placed(heading_degrees=rng.uniform(0, 360))
     camera = camera_facing(

@@ -6,6 +6,7 @@ import numpy as np
 
 from model_export.rendering.materials import Material, random_cloth, random_colour
 from model_export.rendering.meshes import SOLID_NAMES, Mesh, join, solid
+from model_export.rendering.picking import pick
 
 SEAT_HEIGHT_M = 0.42
 
@@ -29,9 +30,9 @@ def _clutter(rng: np.random.Generator, width: float, level: float, depth: float)
     """Odds and ends on a surface."""
     things = []
     for _ in range(rng.integers(1, int(3 + 6 * width * depth))):
-        size = rng.uniform(0.07, 0.42, 3) * (1, rng.choice([0.15, 1]), 1)
+        size = rng.uniform(0.07, 0.42, 3) * (1, pick(rng, [0.15, 1]), 1)
         thing = solid(
-            rng.choice(SOLID_NAMES), (0, size[1] / 2, 0), size, random_cloth(rng, 0.3, 0.3)
+            pick(rng, SOLID_NAMES), (0, size[1] / 2, 0), size, random_cloth(rng, 0.3, 0.3)
         )
         x, z = rng.uniform(-0.4, 0.4, 2) * (width, depth)
         things.append(thing.placed((x, level, z), rng.normal(0, 25)))
@@ -46,7 +47,7 @@ def table(rng: np.random.Generator) -> Mesh:
 
 
 def chair(rng: np.random.Generator) -> Mesh:
-    cover, shape = random_cloth(rng, 0.6, 0.1), rng.choice(["box", "cushion"])
+    cover, shape = random_cloth(rng, 0.6, 0.1), pick(rng, ["box", "cushion"])
     back_height = rng.uniform(0.35, 0.7)
     seat = solid(shape, (0, SEAT_HEIGHT_M - 0.04, 0.06), (0.5, 0.08, 0.5), cover)
     back = solid(
@@ -75,7 +76,7 @@ def shelves(rng: np.random.Generator) -> Mesh:
 
 def crates(rng: np.random.Generator) -> Mesh:
     """A stack of boxes, bins or sacks, sometimes as tall as a person."""
-    parts, level, shape = [], 0.0, rng.choice(["box", "box", "cylinder", "cushion"])
+    parts, level, shape = [], 0.0, pick(rng, ["box", "box", "cylinder", "cushion"])
     for _ in range(rng.integers(1, 4)):
         size = rng.uniform(0.3, 0.7, 3)
         part = solid(shape, (0, level + size[1] / 2, 0), size, random_cloth(rng, 0.3, 0.3))

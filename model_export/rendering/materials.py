@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
+from model_export.rendering.picking import pick
+
 Colour = tuple[float, float, float]
 
 _NOISE = ndimage.gaussian_filter(
@@ -68,7 +70,7 @@ def random_cloth(rng: np.random.Generator, dark_chance: float, pattern_chance: f
     return Material(
         colour=colour,
         accent=blend(colour, random_colour(rng), rng.uniform(0.3, 1)),
-        pattern=rng.choice(patterns) if rng.random() < pattern_chance else "plain",
+        pattern=pick(rng, patterns) if rng.random() < pattern_chance else "plain",
         period_m=rng.uniform(0.05, 0.25),
         accent_share=rng.uniform(0.15, 0.5),
         grain=rng.uniform(0.08, 0.35),

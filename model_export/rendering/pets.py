@@ -7,6 +7,7 @@ import numpy as np
 from model_export.rendering.cutouts import camera_facing, draw_cutout, random_lighting
 from model_export.rendering.materials import Colour, Material
 from model_export.rendering.meshes import Mesh, capsule, join, rotation
+from model_export.rendering.picking import pick
 
 _COATS: list[Colour] = [
     (0.07, 0.07, 0.08), (0.1, 0.1, 0.1), (0.12, 0.2, 0.32), (0.3, 0.5, 0.72), (0.55, 0.72, 0.85),
@@ -26,7 +27,7 @@ def random_pet(is_cat: bool, rng: np.random.Generator, longest_side: int) -> np.
 
 def _pet(is_cat: bool, rng: np.random.Generator) -> Mesh:
     """It faces along z, and walks, sits or lies."""
-    pose = rng.choice(["walking", "sitting", "lying"], p=[0.65, 0.15, 0.2])
+    pose = pick(rng, ["walking", "sitting", "lying"], p=[0.65, 0.15, 0.2])
     girth = rng.uniform(0.17, 0.23) if is_cat else rng.uniform(0.19, 0.3)
     tall = rng.uniform(0.55, 0.7) if is_cat else rng.uniform(0.42, 0.9)
     hip_y, shoulder_y = {"walking": (tall, tall), "sitting": (girth, tall + 0.1)}.get(
@@ -77,7 +78,7 @@ def _pet(is_cat: bool, rng: np.random.Generator) -> Mesh:
 
 def _fur(is_cat: bool, rng: np.random.Generator) -> Material:
     colour, accent = (_COATS[index] for index in rng.integers(len(_COATS), size=2))
-    pattern = rng.choice(["plain", "blotches"], p=[0.55, 0.45])
+    pattern = pick(rng, ["plain", "blotches"], p=[0.55, 0.45])
     is_tabby = is_cat and rng.random() < 0.3
     return Material(
         colour,

@@ -7,6 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from model_export.rendering.clothes import Figure
 from model_export.rendering.meshes import Mesh, rotation
+from model_export.rendering.picking import pick
 
 Pose = dict[str, np.ndarray]
 Ranges = dict[str, tuple[float, float]]
@@ -91,7 +92,7 @@ def random_pose(name: str, rng: np.random.Generator) -> Pose:
         return Gait.random(rng, running=name == "running").pose(rng.random())
     pose = {joint: rng.uniform(*span, 2) for joint, span in (_AT_EASE | _POSES[name]).items()}
     if pose["roll"][0]:
-        pose["roll"] *= rng.choice([-1, 1])
+        pose["roll"] *= pick(rng, [-1, 1])
     else:
         # The tables give thighs against the vertical, which keeps feet and knees on the floor.
         pose["hip"] += pose["pitch"][0]

@@ -8,6 +8,7 @@ from model_export.rendering.cameras import Camera
 from model_export.rendering.furniture import FURNITURE, SEATS, random_finish
 from model_export.rendering.materials import Material, blend, random_cloth, random_colour
 from model_export.rendering.meshes import Mesh, join, solid
+from model_export.rendering.picking import pick
 from model_export.rendering.tracing import Lighting
 
 _FISHEYE_SIDE = 720
@@ -86,7 +87,7 @@ def _shell(
 
 def _flooring(rng: np.random.Generator) -> Material:
     colour = blend(random_colour(rng, 0.2, 0.8), (0.45,) * 3, 0.4)
-    pattern = rng.choice(["plain", "tiles", "squares", "stripes", "blotches"])
+    pattern = pick(rng, ["plain", "tiles", "squares", "stripes", "blotches"])
     return Material(
         colour,
         accent=blend(colour, random_colour(rng), rng.uniform(0.15, 0.6)),

@@ -7,6 +7,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from nvr_plugin.detectors.cascade.compiling import compiled
 from nvr_plugin.vision.background import NEUTRAL
 from nvr_plugin.vision.frames import Picture
 
@@ -117,7 +118,7 @@ def _total(sums: np.ndarray, plane: int, left: int, top: int, right: int, bottom
     return lower - sums[top, right, plane] + sums[top, left, plane]
 
 
-@numba.njit("u1[:, ::1](i4[:, :, ::1], f8[:, :, ::1], u4[:, ::1], u4[:, ::1])", nogil=True)
+@compiled("u1[:, ::1](i4[:, :, ::1], f8[:, :, ::1], u4[:, ::1], u4[:, ::1])")
 def _haar(
     sums: np.ndarray, squares: np.ndarray, corners: Corners, patterns: np.ndarray
 ) -> Features:
@@ -142,7 +143,7 @@ def _haar(
     return features
 
 
-@numba.njit("i4[:, :, ::1](u1[:, ::1])", nogil=True)
+@compiled("i4[:, :, ::1](u1[:, ::1])")
 def _sum_orientations(grey: Picture) -> NDArray[np.int32]:
     """Integral images of eight bins: the four pairs of opposite neighbours, each by its sign."""
     height, width = grey.shape
@@ -168,7 +169,7 @@ def _sum_orientations(grey: Picture) -> NDArray[np.int32]:
     return sums
 
 
-@numba.njit("u1[:, ::1](i4[:, :, ::1], u4[:, ::1])", nogil=True, fastmath=True)
+@compiled("u1[:, ::1](i4[:, :, ::1], u4[:, ::1])", fastmath=True)
 def _ocs_lbp(sums: NDArray[np.int32], corners: Corners) -> Features:
     """Each cell's bins as a share of the whole window's, under a root that evens them out."""
     features = np.empty((len(corners), OCS_LBP_LENGTH), np.uint8)

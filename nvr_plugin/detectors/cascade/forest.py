@@ -9,6 +9,7 @@ import numba
 import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
+from nvr_plugin.detectors.cascade.compiling import compiled
 from nvr_plugin.detectors.cascade.features import Features
 from nvr_plugin.detectors.networks import load_network
 from nvr_plugin.detectors.stored import read_stored
@@ -99,7 +100,7 @@ def _read_json_forest(path: Path, modified_ns: int) -> JsonForest:
     return JsonForest(read_forest_file(path))
 
 
-@numba.njit("u4[::1](i8[::1])")
+@compiled("u4[::1](i8[::1])")
 def _link(preorder: np.ndarray) -> np.ndarray:
     """Add to each split, in its upper half, the distance to its right child. A leaf has none."""
     nodes = np.empty(len(preorder), np.uint32)
@@ -124,7 +125,7 @@ def _step(nodes: np.ndarray, at: np.uint32, row: np.ndarray) -> np.uint32:
     return np.uint32(at + (to_right if goes_right else min(to_right, 1)))
 
 
-@numba.njit("f4[::1](u4[::1], u4[::1], u1[:, ::1], f8)", nogil=True)
+@compiled("f4[::1](u4[::1], u4[::1], u1[:, ::1], f8)")
 def _vote(nodes: np.ndarray, roots: np.ndarray, features: Features, least: float) -> Floats:
     """Four trees at a time, whose loads overlap, over the rows that are still in."""
     trees = len(roots)

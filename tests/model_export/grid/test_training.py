@@ -4,17 +4,16 @@ import torch
 
 from model_export.data.corpus import Label, read_corpus
 from model_export.grid.exporter import read_model
-from model_export.grid.losses import decode_cells, distillation_losses, losses
-from model_export.grid.networks import Grid, folded, unfold
+from model_export.grid.losses import decode_cells, losses
+from model_export.grid.networks import Grid, unfold
 from model_export.grid.tilt import Tilt
-from model_export.grid.trainer import batch_of, export, read_run, train
+from model_export.grid.trainer import batch_of, read_run
 from model_export.synthesis.scenes import Mix, Scenes
 from model_export.synthesis.stock import Stock
-from model_export.training import Run, load_weights, read_checkpoint
+from model_export.training import load_weights, read_checkpoint
 from nvr_plugin import open_detector
 from nvr_plugin.detectors.grid.files import SHIPPED
 from nvr_plugin.detectors.networks import load_network
-from tests.detectors.test_stored_formats import GRID_1
 from tests.staging import Camera, Figure
 
 
@@ -118,29 +117,6 @@ def test_a_model_gets_its_batch_norms_back_unchanged():
     assert grid.state_dict().keys() == Grid().state_dict().keys()
     for network, expected in zip(grid.eval().children(), before, strict=True):
         assert network(planes).detach().numpy() == pytest.approx(expected, abs=0.01)
-
-
-def test_a_distilled_judge_is_narrower_with_the_same_finder(run, stock, tmp_path):
-    sample = [*map(torch.from_numpy, batch_of(Scenes(stock, 0), 8))]
-    wide = read_model(GRID_1)
-    train(run / "corpus", Run(tmp_path, 0.01, start=GRID_1, distil=True))
-    export(tmp_path, tmp_path / "model")
-    student = read_model(tmp_path / "model")
-
-    def mismatch(grid):
-        torch.manual_seed(0)
-        with torch.no_grad():
-            return sum(distillation_losses(grid, wide.judge, *sample).values())
-
-    assert mismatch(wide) == 0 < mismatch(student)
-    sizes = [sum(each.numel() for each in grid.judge.parameters()) for grid in (student, wide)]
-    assert sizes[0] < 0.7 * sizes[1]
-    torch.testing.assert_close(student.finder.state_dict(), wide.finder.state_dict())
-
-
-def test_narrowing_to_the_same_widths_changes_no_answer():
-    judge, crops = folded(Grid().judge), torch.randn(4, 2, 64, 48) * 40
-    torch.testing.assert_close(judge.narrowed()(crops), judge(crops))
 
 
 def test_a_tilt_moves_boxes_with_the_picture():
