@@ -15,8 +15,7 @@ import onnx
 from google.protobuf.message import DecodeError
 from onnx import TensorProto, compose, helper, numpy_helper
 
-from nvr_plugin.detectors import scoring
-from nvr_plugin.detectors.grid import geometry
+from nvr_plugin.detectors.grid import geometry, scoring
 from nvr_plugin.detectors.grid.files import SHIPPED, Part, checked_file, read_calibration
 from nvr_plugin.detectors.grid.model import AGREED_IOU, AGREED_LOGIT, FINDER_SHARE, LIMITS
 from nvr_plugin.detectors.grid.stills import EFFORT

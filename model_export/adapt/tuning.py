@@ -23,8 +23,7 @@ from model_export.grid.trainer import batch_of
 from model_export.synthesis.scenes import Mix, Scenes
 from model_export.synthesis.stock import Stock
 from model_export.training import Run, fit
-from nvr_plugin.detectors.calibration import Calibration
-from nvr_plugin.detectors.grid.files import read_calibration
+from nvr_plugin.detectors.grid.files import Calibration, read_calibration
 from nvr_plugin.tracking.track import CLEAR_SCORE
 from nvr_plugin.vision.boxes import Box, corner_array, shared_area
 from nvr_plugin.vision.lens import TILT_RADIANS, Fisheye, LensName

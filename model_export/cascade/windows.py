@@ -9,7 +9,7 @@ from model_export.data.corpus import Label
 from model_export.synthesis.dice import Dice
 from model_export.synthesis.scenes import Mix, Scenes, TrainingScene
 from model_export.synthesis.stock import Stock
-from nvr_plugin.detectors.cascade.chain import STRIDE, Chain, joint
+from nvr_plugin.detectors.cascade.chain import STRIDE, Chain
 from nvr_plugin.detectors.cascade.features import (
     BODY_FOREGROUND,
     HEIGHT,
@@ -83,16 +83,15 @@ class WindowCutter:
         middle = np.clip(around[:2], half - 8, _SCENE_SIZE - half + 8)
         patch = _view(scene, middle[0], middle[1], step, size)
         if chain:
-            _, corners, chances = chain.scan([patch])
-            urgency = joint(chances)
+            _, corners, urgency = chain.scan([patch])
         else:
             corners = patch.windows(STRIDE)
             urgency = np.ones(len(corners), np.float32)
         centres = middle - half + (corners + np.array([WIDTH / 2, HEIGHT / 2])) * step
         sizes = np.broadcast_to([PERSON_WIDTH * step, PERSON_HEIGHT * step], centres.shape)
         wrong = np.flatnonzero(_are_wrong(np.hstack([centres, sizes]), scene))
-        ranks = urgency[wrong] * self._random.uniform(0.5, 1, len(wrong))
-        return _describe(patch, corners[wrong[np.argsort(-ranks)[:_NEGATIVES_A_VIEW]]])
+        chances = urgency[wrong] * self._random.uniform(0.5, 1, len(wrong))
+        return _describe(patch, corners[wrong[np.argsort(-chances)[:_NEGATIVES_A_VIEW]]])
 
 
 def _boxes(scene: TrainingScene, label: Label) -> np.ndarray:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from model_export.fitting import fit_calibration
+from model_export.grid.fitting import fit_calibration
 from nvr_plugin.errors import InputError
 from nvr_plugin.evaluation.clips import find_clips
 from nvr_plugin.vision.lens import LensName

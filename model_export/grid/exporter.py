@@ -10,9 +10,9 @@ import torch
 from model_export.grid.networks import Grid, folded
 from model_export.onnx_files import in_8_bits, traced, weights_of, with_half_weights
 from model_export.onnx_rewrites import take_bytes
-from nvr_plugin.detectors.calibration import Calibration
 from nvr_plugin.detectors.grid.files import (
     MANIFEST,
+    Calibration,
     Manifest,
     Part,
     checked_file,

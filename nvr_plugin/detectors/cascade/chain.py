@@ -19,17 +19,12 @@ OCS_LBP_LEAST = 0.2
 _HAAR_SAY = 0.3  # the first forest's weight in the geometric mean of the two
 
 
-def joint(chances: Floats) -> Floats:
-    """Both forests' answers as one."""
-    return chances[:, 0] ** _HAAR_SAY * chances[:, 1] ** (1 - _HAAR_SAY)
-
-
 class Passed(NamedTuple):
     """The windows that passed."""
 
     patches: np.ndarray  # the index of each one's patch
     corners: Corners
-    chances: Floats  # (windows, 2): by each forest
+    probabilities: Floats
 
 
 class Chain(NamedTuple):
@@ -49,13 +44,14 @@ class Chain(NamedTuple):
         kept = first >= HAAR_LEAST
         owners, corners, first = owners[kept], np.vstack(windows)[kept], first[kept]
         if not len(first):
-            return Passed(owners, corners, np.zeros((0, 2), np.float32))
+            return Passed(owners, corners, first)
         features = np.vstack(
             [patches[at].ocs_lbp(corners[owners == at]) for at in np.unique(owners)]
         )
         second = self.ocs_lbp.probabilities(features, OCS_LBP_LEAST)
         kept = second >= OCS_LBP_LEAST
-        return Passed(owners[kept], corners[kept], np.column_stack([first, second])[kept])
+        both = first**_HAAR_SAY * second ** (1 - _HAAR_SAY)
+        return Passed(owners[kept], corners[kept], both[kept])
 
 
 def _read_stage(folder: Path, name: str) -> Forest:

@@ -1,11 +1,9 @@
 """`cascade`: the forests on the regions that the gate and the scale map pick."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 
-from nvr_plugin.detectors.calibration import CalibratedModel, Calibration, Candidates
 from nvr_plugin.detectors.cascade.chain import Chain
 from nvr_plugin.detectors.cascade.features import (
     HEIGHT,
@@ -15,11 +13,11 @@ from nvr_plugin.detectors.cascade.features import (
     Patch,
 )
 from nvr_plugin.detectors.cascade.grouping import group
+from nvr_plugin.detectors.model import Model
 from nvr_plugin.detectors.networks import SHIPPED_MODELS
-from nvr_plugin.detectors.scoring import Guess, evidence
 from nvr_plugin.detectors.settings import DetectorSettings
-from nvr_plugin.detectors.stored import read_stored
 from nvr_plugin.vision.boxes import Box
+from nvr_plugin.vision.detections import Detections
 from nvr_plugin.vision.regions import Region
 from nvr_plugin.vision.scale_map import SIZE_STEP
 from nvr_plugin.vision.scales import ScanLimits
@@ -27,25 +25,16 @@ from nvr_plugin.vision.scene import Scene
 
 # The forests lean on the foreground, so a sweep of what never moved would find little.
 LIMITS = ScanLimits(PERSON_HEIGHT, SIZE_STEP, 200_000, tile_px=240, margin_px=9, sweeps=False)
-CALIBRATION = "calibration.json"  # a model without one takes the shipped model's
 
 _OVERHANG_PX = 4  # lets a window reach past the frame, for someone at its edge
-_SHIPPED = SHIPPED_MODELS / "cascade"
 
 
-class StoredCalibration(Calibration):
-    format_version: Literal[1] = 1
-
-
-class CascadeModel(CalibratedModel):
+class CascadeModel(Model):
     lenses = ("perspective",)  # the window is the shape of someone upright, seen from the side
     limits = LIMITS
 
     def __init__(self, settings: DetectorSettings) -> None:
-        folder = settings.model or _SHIPPED
-        self._chain = Chain.read(folder)
-        fitted = folder if (folder / CALIBRATION).exists() else _SHIPPED
-        self.use(read_stored(fitted / CALIBRATION, StoredCalibration, "calibration", 10**6))
+        self._chain = Chain.read(settings.model or SHIPPED_MODELS / "cascade")
 
     def sought(self, expected: Sequence[Box]) -> Sequence[Box]:
         """A window finds one size only, so people are also sought a size smaller and larger."""
@@ -58,9 +47,7 @@ class CascadeModel(CalibratedModel):
     def would_find(self, box: Box, regions: Sequence[Region]) -> bool:
         return any(each.shows(box) and LIMITS.finds(box.size * each.scale) for each in regions)
 
-    def candidates(
-        self, scene: Scene, regions: Sequence[Region], hints: Sequence[Box]
-    ) -> Candidates:
+    def detect(self, scene: Scene, regions: Sequence[Region], hints: Sequence[Box]) -> Detections:
         patches, origins = [], []
         for (x, y, width, height, _), scale in regions:
             size = (
@@ -75,6 +62,4 @@ class CascadeModel(CalibratedModel):
         corners, scales = np.hsplit(np.array(origins)[passed.patches], [2])
         centres = corners + (passed.corners + np.array([WIDTH / 2, HEIGHT / 2])) / scales
         sizes = np.array([PERSON_WIDTH, PERSON_HEIGHT]) / scales
-        people = group(np.hstack([centres, sizes]), passed.chances)
-        guesses = [Guess(box, second) for box, _, second in people]
-        return guesses, [evidence(*each, scene.background) for each in people]
+        return group(np.hstack([centres, sizes]), passed.probabilities)

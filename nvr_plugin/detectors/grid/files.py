@@ -2,13 +2,14 @@
 
 import hashlib
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, field_serializer
 
-from nvr_plugin.detectors.calibration import Calibration
+from nvr_plugin.detectors.grid.scoring import BoxWeights
 from nvr_plugin.detectors.networks import SHIPPED_MODELS
 from nvr_plugin.errors import InputError
+from nvr_plugin.tracking.weights import TrackEvidence, TrackWeights
 from nvr_plugin.vision.lens import LensName
 
 SHIPPED: dict[LensName, Path] = {
@@ -19,6 +20,22 @@ SHIPPED_FOR_OBJECTS = SHIPPED_MODELS / "grid-objects"
 MANIFEST = "model.json"
 
 Part = Literal["finder", "judge"]
+
+
+class Calibration(BaseModel):
+    """The weights that turn evidence into scores. They are fitted to one pair of networks."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    boxes: BoxWeights
+    tracks: TrackWeights
+
+    @field_serializer("boxes", "tracks")
+    def _by_name(self, weights: Any) -> dict[str, Any]:
+        return {
+            name: each._asdict() if isinstance(each, TrackEvidence) else each
+            for name, each in weights._asdict().items()
+        }
 
 
 class Manifest(BaseModel):

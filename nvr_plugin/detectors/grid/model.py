@@ -2,18 +2,22 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import mul
 from typing import NamedTuple
 
-from nvr_plugin.detectors.calibration import CalibratedModel, Candidates
 from nvr_plugin.detectors.grid.files import SHIPPED, SHIPPED_FOR_OBJECTS, read_calibration
 from nvr_plugin.detectors.grid.networks import GridNetworks
-from nvr_plugin.detectors.scoring import (
+from nvr_plugin.detectors.grid.scoring import (
+    Evidence,
     Guess,
     evidence,
     likely_verdict,
+    one_an_object,
 )
+from nvr_plugin.detectors.model import Model
 from nvr_plugin.detectors.settings import DetectorSettings
 from nvr_plugin.vision.boxes import Box, best_overlap, iou, is_covered
+from nvr_plugin.vision.detections import NOTHING, Detections
 from nvr_plugin.vision.lens import LensName
 from nvr_plugin.vision.regions import Region
 from nvr_plugin.vision.scales import FixedScales, ScanLimits
@@ -54,7 +58,7 @@ _EFFORTS: dict[LensName, Effort] = {
 }
 
 
-class GridModel(CalibratedModel):
+class GridModel(Model):
     uses_verifier = True
 
     def __init__(self, settings: DetectorSettings, effort: Effort | None = None) -> None:
@@ -63,11 +67,21 @@ class GridModel(CalibratedModel):
         self._effort = effort or _EFFORTS[settings.lens]
         self.networks = GridNetworks(folder, settings.backend, settings.objects)
         self.labels, self.limits = self.networks.labels, self._effort.limits
-        self.use(read_calibration(folder, settings.lens))
+        calibration = read_calibration(folder, settings.lens)
+        self.box_weights, self.track_weights = calibration.boxes, calibration.tracks
+
+    def detect(self, scene: Scene, regions: Sequence[Region], hints: Sequence[Box]) -> Detections:
+        guesses, table = self.candidates(scene, regions, hints)
+        if not guesses:
+            return NOTHING
+        return one_an_object(
+            guesses, [sum(map(mul, row, self.box_weights)) for row in table], hints
+        )
 
     def candidates(
         self, scene: Scene, regions: Sequence[Region], hints: Sequence[Box]
-    ) -> Candidates:
+    ) -> tuple[list[Guess], list[Evidence]]:
+        """Every box that may be an object, and the evidence for each."""
         proposals = self._proposals(scene, regions)
         found = [each.box for each in proposals]
         # The judge looks for whoever the finder missed, unless it would find the one in front.
@@ -102,7 +116,9 @@ class GridModel(CalibratedModel):
             or background.foreground_share(each.box) > _PRESENT_SHARE
         ]
 
-    def _weighed(self, scene: Scene, doubtful: list[Guess], spared: list[Guess]) -> Candidates:
+    def _weighed(
+        self, scene: Scene, doubtful: list[Guess], spared: list[Guess]
+    ) -> tuple[list[Guess], list[Evidence]]:
         verdicts = self.networks.refine(scene, [each.box for each in doubtful]) if doubtful else []
         verdicts += [Guess(box, likely_verdict(logit), class_id) for box, logit, class_id in spared]
         guesses, rows = [], []

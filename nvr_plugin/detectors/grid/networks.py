@@ -17,8 +17,8 @@ from nvr_plugin.detectors.grid.geometry import (
     SIDE_STEP_PX,
     UNIT_PX,
 )
+from nvr_plugin.detectors.grid.scoring import SAME_PROPOSAL_IOU, Guess
 from nvr_plugin.detectors.networks import Network, load_network
-from nvr_plugin.detectors.scoring import SAME_PROPOSAL_IOU, Guess
 from nvr_plugin.detectors.settings import Backend
 from nvr_plugin.vision.background import NEUTRAL
 from nvr_plugin.vision.boxes import Box, best_overlap

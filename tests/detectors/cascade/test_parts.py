@@ -57,8 +57,8 @@ def test_leaving_early_drops_the_hopeless_and_changes_no_clear_window(planes):
 
 def test_windows_around_a_person_become_one_box_between_them():
     boxes = np.array([[98, 50, 21, 56], [102, 50, 21, 56], [100, 65, 10, 26], [130, 50, 21, 56]])
-    found = group(boxes.astype(float), np.array([[0.8, 0.8, 0.7, 0.6]] * 2, np.float32).T)
-    np.testing.assert_allclose([box[:4] for box, *_ in found], [[100, 50, 21, 56], boxes[3]], 1e-6)
+    found = group(boxes.astype(float), np.array([0.8, 0.8, 0.7, 0.6], np.float32))
+    np.testing.assert_allclose([box[:4] for box, _ in found], [[100, 50, 21, 56], boxes[3]], 1e-6)
 
 
 def test_a_forest_file_may_be_saved_by_an_editor(tmp_path):

@@ -1,20 +1,19 @@
-"""Fitting a model's calibration: logistic regressions on what it sees in labelled clips."""
+"""Fitting a grid model's calibration: logistic regressions on what it sees in labelled clips."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from pkgutil import resolve_name
 
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 from tqdm import tqdm
 
-from nvr_plugin.detectors.calibration import CalibratedModel, Calibration, Candidates
-from nvr_plugin.detectors.grid.files import MANIFEST, read_manifest
+from nvr_plugin.detectors.grid.files import MANIFEST, Calibration, read_manifest
+from nvr_plugin.detectors.grid.model import GridModel
+from nvr_plugin.detectors.grid.scoring import BoxWeights, Evidence, Guess
 from nvr_plugin.detectors.pipeline import Pipeline
-from nvr_plugin.detectors.scoring import BoxWeights
-from nvr_plugin.detectors.settings import MODEL_CLASSES, DetectorSettings
+from nvr_plugin.detectors.settings import DetectorSettings
 from nvr_plugin.detectors.verifier import Verifier
 from nvr_plugin.errors import InputError
 from nvr_plugin.evaluation.clips import Clip, FrameLabels
@@ -25,7 +24,6 @@ from nvr_plugin.tracking.track import Track
 from nvr_plugin.tracking.tracker import Tracker
 from nvr_plugin.tracking.weights import TrackEvidence, TrackWeights
 from nvr_plugin.vision.boxes import Box, corner_array
-from nvr_plugin.vision.frames import Picture
 from nvr_plugin.vision.lens import LensName
 from nvr_plugin.vision.regions import Region
 from nvr_plugin.vision.scene import Scene
@@ -44,15 +42,13 @@ _ON_PERSON_IOU, _ON_PERSON_SHARE = 0.25, 0.6
 _Rows = list[tuple[Box, Sequence[float]]]
 
 
-class _NotingModel(CalibratedModel):
-    """Goes before a real model among the bases of a class."""
-
+class _NotingModel(GridModel):
     rows: _Rows
 
     def candidates(
         self, scene: Scene, regions: Sequence[Region], hints: Sequence[Box]
-    ) -> Candidates:
-        guesses, table = super().candidates(scene, regions, hints)  # type: ignore[safe-super]
+    ) -> tuple[list[Guess], list[Evidence]]:
+        guesses, table = super().candidates(scene, regions, hints)
         rows = zip(guesses, table, strict=True)
         self.rows += [(guess.box, row) for guess, row in rows if not guess.class_id]
         return guesses, table
@@ -67,22 +63,8 @@ class _NotingAppearance(Appearance):
 
 
 def fit_calibration(folder: Path, clips: Sequence[Clip], lens: LensName) -> Calibration:
-    """Fit a grid or a cascade model, and store the result in its folder."""
-    if any(folder.glob("haar.*")):
-        from nvr_plugin.detectors.cascade.model import CALIBRATION, StoredCalibration
-
-        fitted = _fitted(clips, DetectorSettings(detector="cascade", model=folder, lens=lens))
-        name, stored = CALIBRATION, StoredCalibration(**dict(fitted)).model_dump_json(indent=2)
-    else:
-        manifest = read_manifest(folder)
-        manifest.calibration = fitted = _fitted(clips, DetectorSettings(model=folder, lens=lens))
-        name, stored = MANIFEST, manifest.model_dump_json(indent=2)
-    write_atomically(folder / name, stored.encode())
-    return fitted
-
-
-def _fitted(clips: Sequence[Clip], settings: DetectorSettings) -> Calibration:
-    """Tracks are fed by box scores, so they are fitted second."""
+    """Tracks are fed by box scores, so they are fitted second. The manifest takes the result."""
+    manifest, settings = read_manifest(folder), DetectorSettings(model=folder, lens=lens)
     fitted = _START.model_copy()
     boxes = _watch(clips, settings, fitted)["boxes"]
     if not _has_right_and_wrong(boxes):
@@ -93,6 +75,8 @@ def _fitted(clips: Sequence[Clip], settings: DetectorSettings) -> Calibration:
         box=TrackEvidence(*_regress(tables["tracks"], _START.tracks.box)),
         person=TrackEvidence(*_regress(tables["people"], _START.tracks.person)),
     )
+    manifest.calibration = fitted
+    write_atomically(folder / MANIFEST, manifest.model_dump_json(indent=2).encode())
     return fitted
 
 
@@ -102,13 +86,8 @@ def _watch(
     """For each kind of weights, a table a clip: rows of evidence, and last whether it was right."""
     tables: dict[str, list[np.ndarray]] = defaultdict(list)
     verifier = Verifier(settings.backend, settings.lens)
-    noting = type("Noting", (_NotingModel, resolve_name(MODEL_CLASSES[settings.detector])), {})
-
-    def verdict_on(picture: Picture, box: Box) -> float:
-        return bounded(verifier.person_odds(picture, box)) if model.uses_verifier else 0.0
-
     for clip in tqdm(clips, "watching", unit="clip", disable=None):
-        model, appearance = noting(settings), _NotingAppearance(calibration.tracks)
+        model, appearance = _NotingModel(settings), _NotingAppearance(calibration.tracks)
         model.box_weights = calibration.boxes
         pipeline, labels = Pipeline(settings, model), clip.read_labels()
         pipeline.trackers = [Tracker(appearance)]
@@ -120,7 +99,10 @@ def _watch(
                 tracks: _Rows = [(track.box, row) for track, row in appearance.rows.items()]
                 # Few false tracks ever reach the verifier, so here it is asked about them all.
                 people: _Rows = [
-                    (track.box, TrackEvidence(*row[:3], verdict_on(picture, track.box)))
+                    (
+                        track.box,
+                        TrackEvidence(*row[:3], bounded(verifier.person_odds(picture, track.box))),
+                    )
                     for track, row in appearance.rows.items()
                     if track.hits > 1
                 ]

@@ -1,4 +1,4 @@
-"""From the logits of a model's two stages to the chance of an object.
+"""From the two networks' logits to the chance of an object.
 
 Training scenes are full of people and real ones are not, so the raw logits are far too bold.
 """
@@ -27,7 +27,7 @@ Evidence = tuple[float, float, float, float, float, float]  # in the order of `B
 
 
 class Guess(NamedTuple):
-    """What one stage makes of a place."""
+    """What one of the networks makes of a place."""
 
     box: Box
     logit: float
@@ -38,8 +38,8 @@ class BoxWeights(NamedTuple):
     """What each column of `evidence` adds to the log odds. `model-export fit` finds them."""
 
     prior: float
-    finder: float  # the first stage
-    judge: float  # the second
+    finder: float
+    judge: float
     smallness: float
     foreground: float
     ghost: float
