@@ -7,6 +7,7 @@ from collections import Counter
 
 FREE_TRIES = 3
 PAUSE_SECONDS = 900.0
+PROVEN_SECONDS = 5.0
 
 
 class Account:
@@ -17,6 +18,7 @@ class Account:
         self._refusals: Counter[str] = Counter()  # by camera
         self._accepted: dict[str, str] = {}  # the password with which each camera last got in
         self._renewed: dict[str, str] = {}  # the new password that each camera has yet to try
+        self._proven = "", -math.inf  # the password that last got in, and when
         self._trying = 0
         self._refused_at = -math.inf
 
@@ -30,10 +32,17 @@ class Account:
             self._accepted.pop(camera, None)
             self._renewed[camera] = password
 
-    def begin(self, camera: str) -> bool:
-        """Whether the camera may try now. If so, call `end`: tries under way may all be refused."""
+    def begin(self, camera: str, password: str | None = None) -> bool:
+        """Whether the camera may try now. If so, call `end`: tries under way may all be refused.
+
+        With a `password` that has just got in, it need not queue.
+        """
         with self._lock:
-            if camera in self._renewed and not self._trying:
+            proven, proven_at = self._proven
+            is_proven = password == proven and time.monotonic() - proven_at < PROVEN_SECONDS
+            if (is_proven and not self._refusals[camera]) or (
+                camera in self._renewed and not self._trying
+            ):
                 allowed = True
             elif camera in self._accepted:
                 allowed = self._trying < FREE_TRIES
@@ -50,12 +59,12 @@ class Account:
         with self._lock:
             self._trying -= 1
             if accepted:
-                self._accepted[camera] = password
+                self._accepted[camera], self._proven = password, (password, time.monotonic())
                 self._renewed.pop(camera, None)
                 del self._refusals[camera]
             elif accepted is not None:
                 self._refusals[camera] += 1
-                self._refused_at = time.monotonic()
+                self._refused_at, self._proven = time.monotonic(), ("", -math.inf)
                 self._renewed = {c: p for c, p in self._renewed.items() if p != password}
                 if camera in self._accepted:  # it was changed, for every camera that has it
                     self._accepted = {c: p for c, p in self._accepted.items() if p != password}

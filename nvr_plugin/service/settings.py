@@ -176,6 +176,12 @@ class CameraConfig(CameraDefaults):
     def login_password(self) -> str:
         return unquote(urlsplit(self.url()).password or "")
 
+    @property
+    def may_hide_a_login(self) -> bool:
+        """Some cameras take theirs in the path or the query."""
+        parts = urlsplit(self.url())
+        return not parts.username and "=" in parts.path + parts.query
+
     def url(self) -> str:
         """What FFmpeg opens. A URL is passed as typed; only the separate keys are encoded."""
         if self.file:

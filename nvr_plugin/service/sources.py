@@ -129,7 +129,8 @@ class Source(threading.Thread):
 
     def _open(self) -> InputContainer:
         config, accepted = self._config, None
-        while not self._account.begin(self.name):
+        password = None if config.may_hide_a_login else config.login_password
+        while not self._account.begin(self.name, password):
             if self._account.is_paused:
                 if _LOGIN_PAUSED not in (self.problem or ""):
                     self.problem = f"{_WAITING}. {_LOGIN_PAUSED}"

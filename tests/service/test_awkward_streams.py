@@ -84,6 +84,18 @@ def test_one_cameras_typo_keeps_no_other_out_but_a_changed_password_stops_all():
     assert [attempt(camera, "right", False) for camera in "abcde"] == [True] + [False] * 4
 
 
+def test_cameras_do_not_queue_behind_a_password_that_has_just_got_in(monkeypatch):
+    def admitted(password):
+        account = Account()
+        account.begin("first", "right")
+        account.end("first", "right", True)
+        return sum(account.begin(f"channel {number}", password) for number in range(100))
+
+    assert [admitted("right"), admitted("other"), admitted(None)] == [100, 3, 3]
+    monkeypatch.setattr(logins, "PROVEN_SECONDS", 0)
+    assert admitted("right") == 3
+
+
 def test_a_rare_keyframe_is_waited_for_and_named(source, camera, caplog):
     server = camera("testsrc=s=160x90:r=10", keyframe_every=80)
     time.sleep(1)
