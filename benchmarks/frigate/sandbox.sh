@@ -8,8 +8,9 @@ shift
 
 mkdir -p "$root"
 mount -t tmpfs tmpfs "$root"
-for path in /*; do
-    case $path in /config | /media | /opt | /proc | /tmp) continue ;; esac
+mkdir "$root/opt"
+for path in /* /opt/*; do
+    case $path in /config | /media | /opt | /opt/frigate | /proc | /tmp) continue ;; esac
     if [ -L "$path" ]; then
         cp -P "$path" "$root$path"
     elif [ -d "$path" ]; then
