@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 _SUREST = 1e-4
 
 
@@ -14,7 +12,3 @@ def log_odds(chance: float) -> float:
 
 def chance_of(odds: float) -> float:
     return 0.5 + math.tanh(odds / 2) / 2
-
-
-def chances_of_all(odds: np.ndarray) -> np.ndarray:
-    return 0.5 + np.tanh(odds / 2) / 2
