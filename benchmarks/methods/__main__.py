@@ -23,22 +23,22 @@ _TABLES = {
 @click.command()
 @click.argument("footage", type=_FOLDER)
 @click.option("--ceiling", required=True, type=_FOLDER, help="Holds the three rendered tests.")
-@click.option("--rgb-only", type=FILE, help="Path of rgb-only.onnx, for its rows.")
+@click.option("--paper", required=True, type=_FOLDER, help="The export of a unified-paper run.")
 @click.option("--yolo11n", required=True, type=FILE, help="Path of its int8 .tflite file.")
 @click.option("--only", multiple=True, type=click.Choice(list(_TABLES)), help="Tables to measure.")
 @click.option("--page", type=FILE, help="Replace the tables between this page's markers.")
 def main(
     footage: Path,
     ceiling: Path,
-    rgb_only: Path | None,
+    paper: Path,
     yolo11n: Path,
     only: tuple[str, ...],
     page: Path | None,
 ) -> None:
-    """FOOTAGE holds the folders val and same-camera."""
+    """FOOTAGE holds the folders val, ceiling and same-camera."""
     click.echo(f"One thread of: {processor()}")
     with tempfile.TemporaryDirectory() as scratch:
-        inputs = tables.Inputs(footage, ceiling, rgb_only, LiteRtYolo(yolo11n), Path(scratch))
+        inputs = tables.Inputs(footage, ceiling, paper, LiteRtYolo(yolo11n), Path(scratch))
         for name in only or _TABLES:
             with redirect_stdout(io.StringIO()) as printed:
                 _TABLES[name](inputs)

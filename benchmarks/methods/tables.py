@@ -29,7 +29,7 @@ _REPEATS = 15  # of a clip so short that one pass cannot time it
 class Inputs:
     footage: Path
     ceiling: Path
-    rgb_only: Path | None
+    paper: Path
     reference: Peer
     scratch: Path
 
@@ -81,26 +81,40 @@ def _cascade_column(inputs: Inputs, name: str) -> dict[str, Figures]:
 
 
 def unified(inputs: Inputs) -> None:
-    factories = _networks(inputs) | {REFERENCE: lambda lens: inputs.reference}
+    names = "motion", "unified-5", "unified-4", "grid"
+    factories = {f"`{name}`": _factory(name) for name in names} | {
+        REFERENCE: lambda lens: inputs.reference
+    }
     reports = _score(find_clips(inputs.footage / "val"), factories)
+    rooms = _score(find_clips(inputs.footage / "ceiling"), factories)
     reference_ms = reports[REFERENCE].groups["people"].cpu_ms
     rows = []
     for name, report in reports.items():
         people, empty, ceiling = (report.groups[each] for each in ("people", "empty", "ceiling"))
         cost = f"{people.cpu_ms:.2f}", share_of(people.cpu_ms, reference_ms)
-        rows.append([name, people.f1, people.ap50, empty.fppi, ceiling.f1, *cost])
-    headings = "People F1", "People AP50", "Empty FPPI", "Ceiling F1", "CPU ms", "Share of YOLO"
-    print_table(["Real footage", *headings], rows)
+        rows.append(
+            [
+                name,
+                people.f1,
+                people.ap50,
+                empty.fppi,
+                ceiling.f1,
+                rooms[name].groups["ceiling"].f1,
+                *cost,
+            ]
+        )
+    accuracy = "People F1", "People AP50", "Empty FPPI", "Warehouse F1", "Rooms F1"
+    print_table(["Real footage", *accuracy, "CPU ms", "Share of YOLO"], rows)
 
 
 def ceiling(inputs: Inputs) -> None:
-    factories = _networks(inputs)
+    factories = _by_the_paper(inputs.paper)
     tests = [_score(find_clips(inputs.ceiling / test), factories) for test in CEILING_TESTS]
     print_table(
         [
             "F1, synthetic",
-            "Training rooms, one person",
-            "Training rooms, three",
+            "Training room, one person",
+            "Same room, three",
             "New rooms, three",
         ],
         [[name, *(test[name].groups["ceiling"].f1 for test in tests)] for name in factories],
@@ -140,19 +154,24 @@ def _seconds(clip: Clip) -> float:
     return clip.frame_count / clip.fps
 
 
-def _factory(name: str, profile: Path | None = None) -> DetectorFactory:
-    return lambda lens: open_detector(name, lens=lens, profile=profile, min_score=LOWEST_SCORE)
+def _factory(name: str, profile: Path | None = None, model: Path | None = None) -> DetectorFactory:
+    settings = {"profile": profile, "model": model, "min_score": LOWEST_SCORE}
+    return lambda lens: open_detector(name, lens=lens, **settings)
 
 
-def _networks(inputs: Inputs) -> dict[str, DetectorFactory]:
+def _by_the_paper(folder: Path) -> dict[str, DetectorFactory]:
     def rgb_only(lens: str) -> Pipeline:
-        settings = {"lens": lens, "model": inputs.rgb_only, "min_score": LOWEST_SCORE}
+        settings = {"lens": lens, "model": folder / "rgb-only.onnx", "min_score": LOWEST_SCORE}
         parsed = DetectorSettings.model_validate(settings)
         return Pipeline(parsed, rivals.RgbOnlyModel(parsed))
 
-    names = "motion", "unified-5", "unified-4", "grid"
-    ours = {f"`{name}`": _factory(name) for name in names}
-    return {"RGB only": rgb_only, **ours} if inputs.rgb_only else ours
+    return {
+        "RGB only": rgb_only,
+        "`motion`": _factory("motion"),
+        "`unified-5`": _factory("unified-5", model=folder / "unified-5.onnx"),
+        "`unified-4`": _factory("unified-4", model=folder / "unified-4.onnx"),
+        "`grid`, as shipped": _factory("grid"),
+    }
 
 
 def _score(clips: Sequence[Clip], factories: dict[str, DetectorFactory]) -> dict[str, Report]:

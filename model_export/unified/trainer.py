@@ -1,6 +1,6 @@
 """Training the unified networks side by side, so that each sees exactly the same scenes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -44,6 +44,9 @@ def train(corpus: Path, run: Run, purpose: Purpose = Purpose()) -> None:
     stock = Stock(read_corpus(corpus, colour=purpose.with_rgb_only))
     torch.manual_seed(run.seed)
     networks = _networks(purpose.with_rgb_only)
+    if run.start:  # which may have an RGB-only network too
+        started = _read_run(run.start)
+        networks.update({name: started[name] for name in networks if name in started})
     size, echoes, rate = (128, 15, 3e-3) if best_device().type == "cuda" else (16, 0, 7e-4)
 
     def losses(planes: Tensor, rows: Tensor) -> dict[str, Tensor]:
@@ -58,19 +61,32 @@ def train(corpus: Path, run: Run, purpose: Purpose = Purpose()) -> None:
 
     frames = feed.from_above if purpose.from_above else feed.from_the_side
     batches = partial(feed.batches, frames, stock, size)
-    fit(networks, compiled(losses), batches, run, rate, echoes, inner_weights(networks))
+    fit(
+        networks,
+        compiled(losses),
+        batches,
+        replace(run, start=None),
+        rate,
+        echoes,
+        inner_weights(networks),
+    )
 
 
 def export(run_folder: Path, target: Path) -> None:
     """Writes a folder with one ONNX file for each network."""
-    networks = _networks(any(RGB_ONLY in key for key in read_checkpoint(run_folder)["model"]))
-    load_weights(networks, run_folder)
+    networks = _read_run(run_folder)
     target.mkdir(parents=True, exist_ok=True)
     for name, network in networks.items():
         assert isinstance(network, Unified)
         example = torch.zeros(1, len(range(*_NETWORKS[name][0])), SIDE_PX, SIDE_PX)
         model = with_half_weights(traced(network.plain(), example, {}))
         write_atomically(target / f"{name}.onnx", model.SerializeToString())
+
+
+def _read_run(folder: Path) -> nn.ModuleDict:
+    networks = _networks(any(RGB_ONLY in key for key in read_checkpoint(folder)["model"]))
+    load_weights(networks, folder)
+    return networks
 
 
 def _networks(with_rgb_only: bool) -> nn.ModuleDict:
