@@ -3,7 +3,9 @@
 import json
 import time
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
+from itertools import islice, product
 from pathlib import Path
 from pkgutil import resolve_name
 from statistics import median
@@ -25,6 +27,7 @@ from nvr_plugin.evaluation.scoring import (
     DetectorFactory,
     FindsPeople,
     Report,
+    Scene,
     pool_scenes,
     score_scene,
 )
@@ -33,7 +36,7 @@ from nvr_plugin.vision.frames import Picture
 MADE_SCENES = {"quiet": (scenes.quiet, (640, 360)), "storm": (scenes.stormy, (1280, 720))}
 MADE_SECONDS = 120  # from a cold start, and long enough for several sweeps
 _COSTS = {"people": "people", "quiet": "quiet 640x360", "storm": "storm 720p", "ceiling": "ceiling"}
-_PEER_FRAMES = 100  # a peer has no state, so each frame costs it the same
+_PEER_FRAMES = 20  # a peer has no state, so each frame costs it the same
 
 
 def cpu_ms(detector: FindsPeople, pictures: Iterable[Picture]) -> float:
@@ -57,31 +60,36 @@ def _same_peer(peer: Peer, lens: str) -> FindsPeople:
     return peer
 
 
-def measure(folder: Path, factories: dict[str, DetectorFactory]) -> dict[str, Any]:
+def measure(folder: Path, factories: dict[str, DetectorFactory], runs: int) -> dict[str, Any]:
     """Detectors take turns scene by scene, so that a drift in the machine's speed hits all."""
     clips = find_clips(folder)
     reports = {name: Report({}) for name in factories}
     for scene in pool_scenes(clips):
         click.echo(scene.name, err=True)
-        for name, factory in factories.items():
-            reports[name].scenes[scene] = score_scene(scene, factory)
+        scored = {name: score_scene(scene, factory) for name, factory in factories.items()}
+        costs = {name: [figures.cpu_ms] for name, figures in scored.items()}
+        for _, (name, factory) in product(range(1, runs), factories.items()):
+            costs[name].append(_cost_again(scene, factory))
+        for name, figures in scored.items():
+            reports[name].scenes[scene] = replace(figures, cpu_ms=median(costs[name]))
     results = {name: as_json(report) for name, report in reports.items()}
     backdrop = scenes.backdrop_of(max(clips, key=lambda clip: clip.frame_count).video)
     for made, (make, size) in MADE_SCENES.items():
-        for name, factory in factories.items():
+        costs = {name: [] for name in factories}
+        for _, (name, factory) in product(range(runs), factories.items()):
             detector = factory("perspective")
             count = _PEER_FRAMES if isinstance(detector, Peer) else MADE_SECONDS * scenes.FPS
-            cost = cpu_ms(detector, make(backdrop, size, count))
-            results[name]["groups"][made] = {"cpu_ms": cost}
+            costs[name].append(cpu_ms(detector, make(backdrop, size, count)))
+        for name in factories:
+            results[name]["groups"][made] = {"cpu_ms": median(costs[name])}
     return results
 
 
-def median_costs(runs: list[dict[str, Any]]) -> dict[str, Any]:
-    """The first run's figures, with each group's median cost. Only cost differs between runs."""
-    for name, result in runs[0].items():
-        for group, figures in result["groups"].items():
-            figures["cpu_ms"] = median(run[name]["groups"][group]["cpu_ms"] for run in runs)
-    return runs[0]
+def _cost_again(scene: Scene, factory: DetectorFactory) -> float:
+    clip = scene.clips[0]
+    if isinstance(peer := factory(clip.lens), Peer):
+        return cpu_ms(peer, (each.picture for each in islice(clip.frames(), _PEER_FRAMES)))
+    return score_scene(scene, factory).cpu_ms
 
 
 def _summary(results: dict[str, Any]) -> Iterator[list[object]]:
@@ -140,7 +148,7 @@ def main(
         **{name: partial(_new_detector, name, models.get(name)) for name in names},
         **{name: partial(_same_peer, peer) for name, peer in open_peers(peer_paths).items()},
     }
-    results = median_costs([measure(folder, factories) for _ in range(runs)])
+    results = measure(folder, factories, runs)
     click.echo(f"One thread of {processor()}. CPU is ms a frame, and its share of {REFERENCE}'s.")
     accuracy = ["People AP50", "People F1", "Confirmed F1", "Empty FPPI", "Ceiling AP50"]
     costs = [f"CPU, {each}" for each in _COSTS.values()]

@@ -35,7 +35,8 @@ class UnifiedModel(Model):
     planes: ClassVar[int] = 2
 
     def __init__(self, settings: DetectorSettings) -> None:
-        path = settings.model or SHIPPED_MODELS / "unified" / self.shipped
+        folder = "unified-ceiling" if settings.lens == "fisheye" else "unified"
+        path = settings.model or SHIPPED_MODELS / folder / self.shipped
         self._network = load_network(path, settings.backend)
         try:
             blank = np.zeros((1, self.planes, SIDE_PX, SIDE_PX), np.float32)

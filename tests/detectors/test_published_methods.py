@@ -8,6 +8,8 @@ import pytest
 from nvr_plugin import open_detector
 from nvr_plugin.detectors.networks import SHIPPED_MODELS
 from nvr_plugin.errors import InputError
+from nvr_plugin.evaluation.clips import find_clips
+from nvr_plugin.evaluation.scoring import score_clips
 from tests.staging import Camera, walk
 
 TRAINED = ["cascade", "unified-5", "unified-4"]
@@ -40,6 +42,17 @@ def test_frames_of_any_shape_give_boxes_inside_them(name, shape):
         frame[random.integers(shape[0]) :][:9, :25] += 50
         corners = detector.detect(frame.copy(), step / 5).xyxy
         assert ((corners >= 0) & (corners <= shape[1::-1] * 2)).all()
+
+
+@pytest.mark.parametrize("name", ["unified-5", "unified-4"])
+def test_under_a_real_fisheye_a_unified_network_beats_the_motion_that_it_is_given(footage, name):
+    clips = find_clips(footage / "ceiling", ["mirrorworlds-16"])
+
+    def f1(detector):
+        report = score_clips(clips, lambda lens: open_detector(detector, lens=lens))
+        return report.groups["ceiling"].f1
+
+    assert f1(name) > f1("motion")
 
 
 def test_the_cascade_scans_nothing_while_nothing_moves():
