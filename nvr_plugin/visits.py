@@ -2,7 +2,6 @@
 
 import math
 import secrets
-from collections import deque
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -10,6 +9,7 @@ from pydantic import BaseModel
 
 from nvr_plugin.config import safe_id
 from nvr_plugin.detectors.results import People
+from nvr_plugin.steps import Moment, Seen, Steps, seen_by_track
 from nvr_plugin.vision.frames import Size
 from nvr_plugin.vision.labels import KINDS, LABELS
 from nvr_plugin.vision.lines import Direction, Line, Passage
@@ -24,14 +24,6 @@ _SCORE_STEP = 0.05
 _MOVED_HEIGHTS = 0.25
 _PATH_POINTS = 40
 _CROSSINGS_KEPT = 50
-_APPROACH_SECONDS = 5.0
-
-
-class Moment(NamedTuple):
-    """When a frame arrived. Durations use the monotonic clock; messages carry the other."""
-
-    monotonic: float
-    unix: float
 
 
 class Crossing(BaseModel):
@@ -77,19 +69,6 @@ class Change(NamedTuple):
     def as_event(self) -> dict[str, Any]:
         before, after = self.before.model_dump(), self.after.model_dump()
         return {"type": self.type, "before": before, "after": after}
-
-
-class Seen(NamedTuple):
-    box: list[float]
-    score: float
-    anchor: Point  # in fractions of the frame
-    size: Size  # of the frame
-    label: str
-
-    @property
-    def height(self) -> float:
-        """The longer side, since a camera may be turned or look down."""
-        return max(self.box[2] - self.box[0], self.box[3] - self.box[1])
 
 
 class Visit:
@@ -210,8 +189,7 @@ class Visits:
     ) -> None:
         self.by_track: dict[int, Visit] = {}
         self._name = name
-        # Someone may cross a line before they are confirmed, so their last steps are kept.
-        self._approaches: deque[tuple[int, Seen, Moment]] = deque()
+        self._steps = Steps()
         self.configure(zones or {}, hold_seconds, has_snapshots, lines or {})
 
     def configure(
@@ -267,8 +245,9 @@ class Visits:
         return [each for each in list(self.by_track.values()) if each.description.label == label]
 
     def update(self, people: People, size: Size, moment: Moment) -> list[Change]:
-        present = _seen(people, size, confirmed=True)
-        self._note_approaches(people, size, moment)
+        boxed = seen_by_track(people, size)
+        present = {track_id: seen for track_id, seen in boxed.items() if seen.is_confirmed}
+        self._steps.note(boxed if self._lines else {}, moment)
         changes = []
         for track_id, seen in present.items():
             # A detector that was started afresh may give a visit's track id to something else.
@@ -296,13 +275,6 @@ class Visits:
         patience = _RECHECK_SECONDS if visit.awaits_recheck else self._hold_seconds
         return now - visit.missing_since >= patience
 
-    def _note_approaches(self, people: People, size: Size, moment: Moment) -> None:
-        steps = self._approaches
-        while steps and moment.monotonic - steps[0][2].monotonic > _APPROACH_SECONDS:
-            steps.popleft()
-        if self._lines:
-            steps.extend((*each, moment) for each in _seen(people, size, confirmed=False).items())
-
     def _begin(self, track_id: int, label: str, moment: Moment) -> Visit:
         description = Description(
             id=f"{moment.unix:.6f}-{secrets.token_hex(3)}",
@@ -314,25 +286,11 @@ class Visits:
             has_snapshot=self._has_snapshots,
         )
         visit = Visit(description, self._zones, self._lines, announced=False)
-        for step in [step for step in self._approaches if step[0] == track_id]:
-            self._approaches.remove(step)
-            visit.walk(*step[1:])
+        for step in self._steps.approach_of(track_id):
+            visit.walk(*step)
         return visit
 
 
 def _counted(visits: Sequence[Visit]) -> Sequence[Visit]:
     """Whoever has left keeps a place occupied through the hold, but is never one more."""
     return [visit for visit in visits if not visit.has_departed] or visits[-1:]
-
-
-def _seen(people: People, size: Size, confirmed: bool) -> dict[int, Seen]:
-    if not len(people):
-        return {}
-    columns = (people.track_id, people.confirmed, people.xyxy, people.confidence, people.anchor)
-    return {
-        track_id: Seen(box, score, (x / size[0], y / size[1]), size, label)
-        for track_id, is_confirmed, box, score, (x, y), label in zip(
-            *(column.tolist() for column in (*columns, people.label)), strict=True
-        )
-        if is_confirmed == confirmed
-    }

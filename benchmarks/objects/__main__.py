@@ -20,9 +20,10 @@ from nvr_plugin import Detector, open_detector
 from nvr_plugin.evaluation.clips import Clip, find_clips, read_clip
 from nvr_plugin.evaluation.metrics import LOWEST_SCORE, Figures
 from nvr_plugin.evaluation.scoring import pool_scenes, score_scene
+from nvr_plugin.steps import Moment
 from nvr_plugin.vision.frames import Picture
 from nvr_plugin.vision.labels import LABELS
-from nvr_plugin.visits import Moment, Visits
+from nvr_plugin.visits import Visits
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 

@@ -13,8 +13,9 @@ from benchmarks.tables import print_table
 from nvr_plugin.detectors.registry import build_detector
 from nvr_plugin.drawing import annotate
 from nvr_plugin.service.settings import CameraConfig
+from nvr_plugin.steps import Moment
 from nvr_plugin.vision.frames import Picture
-from nvr_plugin.visits import Moment, Visits
+from nvr_plugin.visits import Visits
 
 _EMPTY_CLIPS = ("cdnet-traffic", "dvrscan-brightness", "sbi-foliage", "sbi-highwayii")
 

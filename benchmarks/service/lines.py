@@ -11,8 +11,9 @@ from benchmarks.service import scenes
 from benchmarks.tables import print_table
 from nvr_plugin import open_detector
 from nvr_plugin.evaluation.clips import Clip, read_clip
+from nvr_plugin.steps import Moment
 from nvr_plugin.vision.lines import DIRECTIONS, Line
-from nvr_plugin.visits import Moment, Visits
+from nvr_plugin.visits import Visits
 
 # Through the middle of the frame, from edge to edge.
 LINES: dict[str, Line] = {

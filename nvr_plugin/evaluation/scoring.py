@@ -18,8 +18,9 @@ from nvr_plugin.evaluation.clips import Clip, FrameLabels
 from nvr_plugin.evaluation.identities import Identities
 from nvr_plugin.evaluation.metrics import WORKING_SCORE, Figures, Tally, mean_figures
 from nvr_plugin.evaluation.presence import faults_in
+from nvr_plugin.steps import Moment
 from nvr_plugin.video import Frame, Thinning
-from nvr_plugin.visits import Moment, Visits
+from nvr_plugin.visits import Visits
 
 GROUPS = ("people", "empty", "ceiling", "visits")
 

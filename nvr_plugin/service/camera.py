@@ -18,10 +18,11 @@ from nvr_plugin.service.retry import LONGEST_SECONDS
 from nvr_plugin.service.settings import CameraConfig
 from nvr_plugin.service.sources import Source
 from nvr_plugin.state import Record, StateStore
+from nvr_plugin.steps import Moment
 from nvr_plugin.vision.frames import Picture
 from nvr_plugin.vision.orientation import Orientation
 from nvr_plugin.vision.zones import Point
-from nvr_plugin.visits import Description, Moment, Visit
+from nvr_plugin.visits import Description, Visit
 
 logger = logging.getLogger(__name__)
 

@@ -12,10 +12,11 @@ from nvr_plugin.service.settings import CameraConfig
 from nvr_plugin.service.snapshots import Shot, Snapshots, encode_jpeg, unsqueezed
 from nvr_plugin.service.topics import OFF, OFFLINE, ON, ONLINE, CameraTopics
 from nvr_plugin.service.totals import LineTotals
+from nvr_plugin.steps import Moment
 from nvr_plugin.vision.frames import Picture, Size
 from nvr_plugin.vision.lines import DIRECTIONS
 from nvr_plugin.vision.orientation import Orientation
-from nvr_plugin.visits import PARKING_LABELS, PERSON, Change, Moment, Visits
+from nvr_plugin.visits import PARKING_LABELS, PERSON, Change, Visits
 
 
 class Reporter:

@@ -3,6 +3,8 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from benchmarks.service.lines import counted, labelled
+from nvr_plugin.evaluation.clips import read_clip
 from nvr_plugin.service.journal import Journal
 from nvr_plugin.service.recovery import settle_visits
 from nvr_plugin.service.totals import LineTotals
@@ -57,6 +59,21 @@ def test_a_crossing_before_the_confirmation_counts_only_with_it(is_confirmed_lat
     walk(scene, 400, 600, confirmed=False)
     walk(scene, 600, 700, confirmed=is_confirmed_later)
     assert totals(scene) == (is_confirmed_later, 0)
+
+
+@pytest.mark.parametrize(("pace", "expected"), [(30, 2), (0, 1), (-10, 1)])
+def test_someone_who_was_hidden_by_a_companion_has_crossed_with_them(pace, expected):
+    scene = Scene(lines={"Gate": UPWARDS})
+    walk(scene, 400, 650)
+    for step in range(5):
+        first, second = Box(680 + 30 * step, 400, 80, 200), Box(640 + pace * step, 390, 80, 200)
+        scene.show(0.2, (first, 0.9, 1, True), (second, 0.9, 2, step > 1))
+    assert totals(scene) == (expected, 0)
+
+
+def test_real_crossings_are_within_a_twentieth_of_the_labelled_ones(footage):
+    clip = read_clip(footage / "val" / "pets09-s2l1")
+    assert counted(clip, "grid", 1).total() == pytest.approx(labelled(clip).total(), rel=0.05)
 
 
 def test_a_line_that_is_moved_over_someone_counts_nothing():

@@ -15,10 +15,10 @@ from nvr_plugin.service.settings import CameraConfig
 from nvr_plugin.service.topics import Topics
 from nvr_plugin.service.totals import LineTotals
 from nvr_plugin.state import StateStore
+from nvr_plugin.steps import Moment
 from nvr_plugin.vision.boxes import Box
 from nvr_plugin.vision.lens import Fisheye, Perspective
 from nvr_plugin.vision.orientation import Orientation
-from nvr_plugin.visits import Moment
 
 RIGHT_HALF = "0.5,0,0.995,0,0.995,0.995,0.5,0.995"
 ZONE = "zones/right/person"

@@ -7,7 +7,8 @@ import pytest
 from model_export.synthesis.dice import Dice
 from model_export.synthesis.lookalikes import flag
 from nvr_plugin import open_detector
-from nvr_plugin.visits import Moment, Visits
+from nvr_plugin.steps import Moment
+from nvr_plugin.visits import Visits
 from tests.staging import FPS, Camera, Figure, Prop, backdrop, walk
 
 SITTER = Figure("sitting", 320, 228, 92)
