@@ -2,7 +2,7 @@
 
 import math
 import secrets
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
@@ -92,6 +92,11 @@ class Visit:
     def is_parked(self) -> bool:
         """A car may stand for days, so nothing is published or stored for it meanwhile."""
         return self.description.stationary and self.description.label in PARKING_LABELS
+
+    @property
+    def outlasts_outage(self) -> bool:
+        """Or each break in a stream would announce every parked car again."""
+        return self.is_parked and not self.awaits_recheck
 
     def use(self, zones: Zones, lines: Mapping[str, Line]) -> None:
         self._zones, self._lines = zones, lines
@@ -263,9 +268,8 @@ class Visits:
                 changes.append(self.by_track.pop(track_id).end())
         return changes
 
-    def end_all(self, but: Collection[str] = ()) -> list[Change]:
-        """The visits of the labels in `but` go on."""
-        ending = [key for key, each in self.by_track.items() if each.description.label not in but]
+    def end_all(self, but: Callable[[Visit], bool] = lambda visit: False) -> list[Change]:
+        ending = [key for key, each in self.by_track.items() if not but(each)]
         return [self.by_track.pop(track_id).end() for track_id in ending]
 
     def _is_over(self, visit: Visit, now: float) -> bool:

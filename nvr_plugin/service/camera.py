@@ -239,10 +239,12 @@ class Camera(threading.Thread):
             self.reporter.switched(self._detecting)
             self._save(now)
         overdue = now - self._good_at > self.config.timeout_seconds + 1 / self.config.fps
-        if overdue and (self.reporter.online or visits.by_track):
+        if overdue and (
+            self.reporter.online or not all(v.outlasts_outage for v in visits.by_track.values())
+        ):
             logger.warning("%s: offline", self.name)
             self._latest = None
-            self.reporter.lost(now)
+            self.reporter.lost(now, may_return=True)
         parked = _parked(visits.by_track)
         pause = _SAVE_SECONDS if all(parked.values()) else _SAVE_OCCUPIED_SECONDS
         if parked != self._saved_parked or now - self._saved_at > pause:

@@ -1,7 +1,7 @@
 """Everything that one camera publishes, in the order that subscribers rely on."""
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import Any
 
 from nvr_plugin.config import safe_id
@@ -16,7 +16,7 @@ from nvr_plugin.steps import Moment
 from nvr_plugin.vision.frames import Picture, Size
 from nvr_plugin.vision.lines import DIRECTIONS
 from nvr_plugin.vision.orientation import Orientation
-from nvr_plugin.visits import PARKING_LABELS, PERSON, Change, Visits
+from nvr_plugin.visits import PARKING_LABELS, PERSON, Change, Visit, Visits
 
 
 class Reporter:
@@ -39,7 +39,10 @@ class Reporter:
 
     def reconfigure(self, config: CameraConfig) -> None:
         self._use(config)
-        self.end_visits(time.monotonic(), but=config.objects)
+        self.end_visits(time.monotonic(), but=self._is_listed)
+
+    def _is_listed(self, visit: Visit) -> bool:
+        return visit.description.label in self._config.objects
 
     def _use(self, config: CameraConfig) -> None:
         self._config = config
@@ -48,7 +51,7 @@ class Reporter:
     def starting(self) -> None:
         """Offline until a frame comes. Counts wait only while earlier visits are rechecked."""
         self._outbox.set_state(self._topics.available, OFFLINE)
-        self.end_visits(time.monotonic(), but=self._config.objects)
+        self.end_visits(time.monotonic(), but=self._is_listed)
 
     def frame(
         self,
@@ -84,14 +87,14 @@ class Reporter:
             self.online = True
             self._outbox.set_state(self._topics.available, ONLINE)
 
-    def lost(self, now: float) -> None:
+    def lost(self, now: float, may_return: bool = False) -> None:
         if self.online:
             self.offline_since = time.time()
         self.online = False
         self._outbox.set_state(self._topics.available, OFFLINE)
-        self.end_visits(now)
+        self.end_visits(now, but=lambda visit: may_return and visit.outlasts_outage)
 
-    def end_visits(self, now: float, but: Collection[str] = ()) -> None:
+    def end_visits(self, now: float, but: Callable[[Visit], bool] = lambda visit: False) -> None:
         changes = self.visits.end_all(but)
         self.totals.add(changes)
         self._publish_counts()

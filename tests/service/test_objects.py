@@ -95,6 +95,20 @@ def test_a_parked_car_is_quiet_until_it_drives_off():
     assert visit["end_time"] == pytest.approx(612)
 
 
+def test_an_outage_ends_every_visit_but_that_of_a_parked_car():
+    scene = Scene(objects="person, car")
+    scene.show(11, car(700), (Box(200, 500, 80, 200), 0.9, 1, True))
+    scene.reporter.lost(scene.now, may_return=True)
+    scene.now += 600
+    scene.show(6, car(700))
+    assert scene.on("car") == [0, 1] and scene.on("person")[-1] == 0
+    scene.reporter.lost(scene.now)
+    scene.show(0.2)
+    assert (
+        scene.on("car") == [0, 1, 0] and scene.kinds.count("new") == scene.kinds.count("end") == 2
+    )
+
+
 def test_a_car_that_was_always_there_shows_only_beside_someone():
     scene = Scene(objects="person, car")
     scene.show(5, car(700, confirmed=False))
