@@ -74,6 +74,20 @@ def weights_of(path: Path) -> dict[str, torch.Tensor]:
     }
 
 
+def convolutions_of(path: Path) -> dict[str, tuple[torch.Tensor, torch.Tensor | None]]:
+    """The weights and any bias of each 8-bit convolution in a file, by its name in PyTorch."""
+    stored, found = weights_of(path), {}
+    for node in onnx.load(path).graph.node:
+        if node.op_type == "QLinearConv":
+            step, _, weights, steps, _, _, _, *bias = (stored[name] for name in node.input[1:])
+            name = node.input[3].removesuffix(".weight_quantized")
+            found[name] = (
+                weights * steps.view(-1, 1, 1, 1),
+                bias[0] * steps * step if bias else None,
+            )
+    return found
+
+
 def in_8_bits(model: onnx.ModelProto, examples: Sequence[np.ndarray]) -> onnx.ModelProto:
     """All but the last layer, whose scores and boxes would share one coarse scale."""
     with tempfile.TemporaryDirectory() as folder:

@@ -76,15 +76,19 @@ def fit(
     learning_rate: float = 3e-3,
     echoes: int = 0,
     orthogonal: Sequence[nn.Parameter] = (),
+    fixed_norms: bool = False,
 ) -> None:
     """Minimise the sum of `losses(*batch)`, with a learning rate that falls as time runs out.
 
     A GPU outruns the making of scenes, so up to `echoes` earlier batches follow each new one.
-    The `orthogonal` convolution weights learn by Muon, and all others by AdamW.
+    The `orthogonal` convolution weights learn by Muon, and all others by AdamW. With
+    `fixed_norms`, batch norms keep their statistics, which small batches would only spoil.
     """
     device = best_device()
     torch.backends.cudnn.benchmark = True
     model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    for norm in (each for each in model.modules() if isinstance(each, nn.BatchNorm2d)):
+        norm.train(not fixed_norms)
     optimizer = _optimizer(model, orthogonal)
     optimizers = [optimizer, _ConvolutionMuon(orthogonal)] if orthogonal else [optimizer]
     seconds, steps = 0.0, 0

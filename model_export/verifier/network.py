@@ -1,15 +1,20 @@
 """The verifier's network: a ResNet-18 without its last block, and the weights it starts from."""
 
+from pathlib import Path
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from model_export.onnx_files import convolutions_of, weights_of
+from model_export.verifier.factorising import pair_like, square_convolutions
 from nvr_plugin.detectors.verifier import CLASSES
 from nvr_plugin.errors import InputError
 from nvr_plugin.vision.background import NEUTRAL
 
 PRETRAINED = "timm/resnet18.a1_in1k"
 
+_FILTER_SIZE = 0.1  # as a root mean square
 _IMAGENET_MEAN, _IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
@@ -33,7 +38,7 @@ class _Block(nn.Module):
 class VerifierNetwork(nn.Module):
     """BGR less 128 in, a logit for each class out. The names are those of the pretrained file."""
 
-    def __init__(self) -> None:
+    def __init__(self, factorised: bool = False) -> None:
         super().__init__()
         self.conv1, self.bn1 = nn.Conv2d(3, 64, 7, 2, 3, bias=False), nn.BatchNorm2d(64)
         self.layer1 = nn.Sequential(_Block(64, 64), _Block(64, 64))
@@ -41,15 +46,64 @@ class VerifierNetwork(nn.Module):
         self.layer3 = nn.Sequential(_Block(128, 256), _Block(256, 256))
         self.layer4 = nn.Sequential(_Block(256, 512))
         self.head = nn.Conv2d(512, len(CLASSES), 1)
-        nn.init.zeros_(self.head.weight)
+        for name, square in square_convolutions(self).items() if factorised else ():
+            self.set_submodule(name, pair_like(square))
 
-    def forward(self, crops: Tensor) -> Tensor:
+    def forward(self, crops: Tensor, all_gradients: bool = False) -> Tensor:
         # The first stages find edges and textures. Leaving them alone halves the training time.
-        with torch.no_grad():
+        with torch.set_grad_enabled(all_gradients):
             stem = functional.relu(self.bn1(self.conv1(crops)))
             early = self.layer1(functional.max_pool2d(stem, 3, 2, 1))
         late = self.layer4(self.layer3(self.layer2(early)))
         return self.head(functional.adaptive_avg_pool2d(late, 1))
+
+
+@torch.no_grad()
+def read_exported(path: Path) -> VerifierNetwork:
+    """From an 8-bit file. Its batch norms only add the biases that were folded in."""
+    convolutions = convolutions_of(path)
+    network = VerifierNetwork(factorised="layer1.0.conv1" not in convolutions).eval()
+    norms = {
+        name: each for name, each in network.named_modules() if isinstance(each, nn.BatchNorm2d)
+    }
+    for name, (weights, bias) in convolutions.items():
+        network.get_parameter(f"{name}.weight").copy_(
+            _unstacked(weights) if name == "conv1" else weights
+        )
+        if bias is not None:
+            norm = norms[
+                name.removesuffix(".1").replace("conv", "bn").replace("sample.0", "sample.1")
+            ]
+            norm.bias.copy_(bias)
+    network.head.load_state_dict({k: weights_of(path)[f"head.{k}"] for k in ("weight", "bias")})
+    return network
+
+
+def _unstacked(weights: Tensor) -> Tensor:
+    """The first layer as it was before `onnx_rewrites` read each 2x2 pixels as channels."""
+    return (
+        weights.view(64, 2, 2, 3, 4, 4).permute(0, 3, 4, 1, 5, 2).reshape(64, 3, 8, 8)[..., 1:, 1:]
+    )
+
+
+@torch.no_grad()
+def even_out(network: VerifierNetwork) -> None:
+    """Give all filters one size, which one learning rate suits. Their norms make up for it."""
+    for name, norm in network.named_modules():
+        if isinstance(norm, nn.BatchNorm2d):
+            *firsts, last = network.get_submodule(_convolution_before(name)).parameters()
+            for first in firsts:
+                last.mul_(first.std() / _FILTER_SIZE)
+                first.mul_(_FILTER_SIZE / first.std())
+            gain = _FILTER_SIZE / last.square().mean((1, 2, 3)).sqrt().clamp(min=1e-6)
+            last.mul_(gain[:, None, None, None])
+            assert norm.running_mean is not None and norm.running_var is not None
+            norm.running_mean *= gain
+            norm.running_var.add_(norm.eps).mul_(gain**2).sub_(norm.eps)
+
+
+def _convolution_before(norm: str) -> str:
+    return norm.replace("bn", "conv").replace("downsample.1", "downsample.0")
 
 
 @torch.no_grad()

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -14,15 +15,24 @@ from tqdm import tqdm
 from model_export.data.ceiling import turned_upright
 from model_export.data.corpus import Label, Sample, read_corpus
 from model_export.onnx_files import in_8_bits, traced
-from model_export.training import CHECKPOINT, Run, best_device, fit, load_weights, mixed_precision
+from model_export.training import (
+    CHECKPOINT,
+    Run,
+    best_device,
+    fit,
+    load_weights,
+    mixed_precision,
+    read_checkpoint,
+)
 from model_export.verifier.crops import Boxed, Crops, Subjects
+from model_export.verifier.factorising import factorise, square_convolutions
 from model_export.verifier.mining import mistakes_in
-from model_export.verifier.network import VerifierNetwork, pretrained
+from model_export.verifier.network import VerifierNetwork, even_out, pretrained, read_exported
 from nvr_plugin.detectors.grid.stills import StillDetector
-from nvr_plugin.detectors.verifier import CLASSES, CROP_SIZE, SMALL_CROP_SIZE, as_input
+from nvr_plugin.detectors.verifier import CLASSES, CROP_SIZE, SHIPPED, SMALL_CROP_SIZE, as_input
 from nvr_plugin.files import replacing, write_atomically
 
-_LEARNING_RATE = 6e-4
+_LEARNING_RATE = 2e-4
 _SIDE_STEP_PX = 32
 _SMOOTHING = 0.02
 _UNKNOWN_IS_NOTHING = 0.3  # most unlabelled things are, though a few are cars or animals
@@ -33,18 +43,39 @@ def train(corpus: Path, run: Run) -> None:
     sets = turned_upright(read_corpus(corpus, colour=True))
     subjects = Subjects(sets, _mistakes(sets))
     run.folder.mkdir(parents=True, exist_ok=True)
+    samples = next(_batches(subjects, 512, run.seed))[0]
     with replacing(run.folder / _SAMPLES) as draft, draft.open("wb") as file:
-        np.save(file, next(_batches(subjects, 256, run.seed))[0])
-    has_weights = run.start or (run.folder / CHECKPOINT).exists()
-    network = VerifierNetwork() if has_weights else pretrained()
+        np.save(file, samples)
+    torch.manual_seed(run.seed)
+    network = _first_network(run, torch.from_numpy(samples).float())
     size, echoes = (384, 2) if best_device().type == "cuda" else (64, 0)
-    batches = partial(_batches, subjects, size)
-    fit(network, partial(_losses, network), batches, run, _LEARNING_RATE, echoes)
+    batches, losses = partial(_batches, subjects, size), partial(_losses, network)
+    fit(
+        network, losses, batches, replace(run, start=None), _LEARNING_RATE, echoes, fixed_norms=True
+    )
+
+
+def _first_network(run: Run, samples: Tensor) -> VerifierNetwork:
+    if (run.folder / CHECKPOINT).exists():
+        return _read_run(run.folder)
+    if run.start and (run.start / SHIPPED.name).exists():
+        network = read_exported(run.start / SHIPPED.name)
+    else:
+        network = _read_run(run.start) if run.start else pretrained()
+    if square_convolutions(network.eval()):
+        factorise(network, partial(network, all_gradients=True), samples.split(64))
+    even_out(network)
+    return network
+
+
+def _read_run(folder: Path) -> VerifierNetwork:
+    network = VerifierNetwork("layer1.0.conv1.weight" not in read_checkpoint(folder)["model"])
+    load_weights(network, folder)
+    return network
 
 
 def export(run_folder: Path, target: Path) -> None:
-    network = VerifierNetwork()
-    load_weights(network, run_folder)
+    network = _read_run(run_folder)
     crops = np.load(run_folder / _SAMPLES).astype(np.float32)
     model = traced(network, torch.from_numpy(crops[:1]), {2: _SIDE_STEP_PX, 3: _SIDE_STEP_PX})
     write_atomically(target, in_8_bits(model, list(crops[:, None])).SerializeToString())
