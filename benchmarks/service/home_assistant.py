@@ -104,6 +104,7 @@ class HomeAssistant(Program):
         self._wait_for_start()
         flows = "/api/config/config_entries/flow"
         flow = self.post(flows, {"handler": "mqtt"})
+        self.post(f"{flows}/{flow['flow_id']}", {"next_step_id": "broker"})
         other = {"set_client_cert": False, "set_ca_cert": "off", "transport": "tcp"}
         answers = {"broker": LOOPBACK, "port": broker.port, "other_settings": other}
         self.post(f"{flows}/{flow['flow_id']}", answers)
