@@ -152,9 +152,11 @@ class Background:
     def _learn(self, small: Picture, now: float, held: Sequence[Box]) -> None:
         shown = cv2.convertScaleAbs(small, alpha=1 / self._gain)
         distance = self._distance.copy()
-        for box in held:  # MOG2 has no update mask, so it is shown its own background there
-            place = self.place(box, 0.1)
-            shown[place], distance[place] = self._learned[place], 0
+        if held:  # MOG2 has no update mask, so it is shown its own background there
+            places = [self.place(box, 0.1) for box in held]
+            empty = self._relit(shown, places)
+            for place in places:
+                shown[place], distance[place] = empty[place], 0
         self._updates += 1
         rate = max(1 / self._updates, -math.expm1((self._learned_at - now) / _MEMORY_SECONDS))
         self._learned_at = now
@@ -171,6 +173,14 @@ class Background:
         least = max(_MIN_TOLERANCE / math.sqrt(self.dimness), _NOISE_SIGMAS * noise)
         self.noise = min(40, round(least))
         self._tolerance = cv2.max(self._flicker, np.full_like(small, self.noise))
+
+    def _relit(self, shown: Picture, places: Sequence[tuple[slice, slice]]) -> Picture:
+        """The background in the light that shows outside the places, so that they follow a dusk."""
+        free = cv2.bitwise_not(self.foreground)
+        for place in places:
+            free[place] = 0
+        now, before = (cv2.mean(each, free)[0] + 1 for each in (shown, self._learned))
+        return cv2.convertScaleAbs(self._learned, alpha=now / before)
 
     def place(self, box: Box, margin: float = 0.0) -> tuple[slice, slice]:
         """The rows and columns of the small frame under a box, grown by a share of its size."""
