@@ -35,6 +35,10 @@ class Appearance:
         """Without the terms for its state, so being counted never keeps a track counted."""
         return self._weights.person.weigh(self.evidence(track, odds)[:4])
 
+    def is_refuted(self, track: Track, odds: float) -> bool:
+        """Faint detections alone refute nobody: someone who has fallen gets no others."""
+        return max(self.of_person(track, odds), track.verdict) < REFUTED
+
     def at_best(self, track: Track, odds: float) -> float:
         """The same after a good verdict."""
         gain = self._weights.person.verdict * max(self._weights.best_verdict - track.verdict, 0)

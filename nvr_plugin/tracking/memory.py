@@ -33,6 +33,12 @@ def looks_the_same(track: Track, senses: Senses, least: float = SAME_LOOK) -> bo
     return track.look is not None and senses.resemblance(track.box, track.look) > least
 
 
+def has_passed_so(track: Track, senses: Senses) -> bool:
+    """Whether it has passed the recheck on settling before, looking just as it does now."""
+    look = track.passed_look
+    return look is not None and senses.resemblance(track.box, look) > SAME_LOOK
+
+
 def is_occupied(track: Track, senses: Senses, share: float = PRESENT_SHARE) -> bool:
     """Whether its place holds more than the empty scene. For someone in the background, it may."""
     return track.learned_box is not None or senses.foreground_share(track.box) > share

@@ -64,6 +64,7 @@ class Track:
 
     # Memory
     look: Look | None = None
+    passed_look: Look | None = None  # when it last passed the recheck on settling
     clothes: Look | None = None
     learned_box: Box | None = None  # where it stood when the background was learned with it in
     is_parked: bool = False

@@ -29,6 +29,7 @@ from nvr_plugin.tracking.memory import (
     FILLED_SHARE,
     LIKE_LOOK,
     SAME_PLACE_IOU,
+    has_passed_so,
     is_occupied,
     looks_the_same,
     remember,
@@ -258,29 +259,33 @@ class Tracker:
         if track.changed_at == self._now:
             track.state = State.CONFIRMED
         if max(odds, track.history) < 0 and verify(track, senses, self._now, 2 * _COAST_SECONDS):
-            is_refuted = self._appearance.of_person(track, odds) < REFUTED
+            is_refuted = self._appearance.is_refuted(track, odds)
             if is_refuted and not looks_the_same(track, senses):
                 self._unconfirm(track)
 
     def _settle(self, track: Track, odds: float, senses: Senses) -> None:
-        is_due = senses.has_verifier and track.verified_at <= track.changed_at
+        # Asked about the same sleeper at every change of light, the verifier would one day err.
+        is_new = not has_passed_so(track, senses)
+        is_due = is_new and senses.has_verifier and track.verified_at <= track.changed_at
         if is_due and not verify(track, senses, self._now, afresh=True):
             return
         is_alone = not best_overlap(track.box, self._people_beside(track))
         was_left_behind = is_alone and self._now - track.parted_at < _PARTING_SECONDS
-        is_refuted = max(self._appearance.of_person(track, odds), track.verdict) < REFUTED
+        is_refuted = is_new and self._appearance.is_refuted(track, odds)
         if was_left_behind or is_refuted or not is_occupied(track, senses):
             self._unconfirm(track)
         else:
             track.state = State.STATIONARY
             track.motion.stop()
+            if is_new:
+                track.passed_look = senses.look_of(track.box)
             if self.kind.parks:
                 parking.park(track)
 
     def _unconfirm(self, track: Track) -> None:
         """It starts from nothing."""
         track.state, track.origin, track.look = State.TENTATIVE, track.box, None
-        track.life = track.support = 0.0
+        track.life, track.support, track.passed_look = 0.0, 0.0, None
 
     def _depart(self, track: Track) -> None:
         track.state = State.ENDED

@@ -53,6 +53,14 @@ def test_the_recheck_on_settling_can_fail(fault):
     assert room.rest(3, (person(190), 0.3)) == {}
 
 
+@pytest.mark.parametrize(("verdict", "is_kept"), [(0, True), (-6, False)])
+def test_someone_who_falls_and_is_hardly_detected_is_kept_unless_refused(verdict, is_kept):
+    room = Room()
+    room.walk(100, 200)
+    room.verdict, room.filled = verdict, 0.1
+    assert bool([room.step((person(190), 0.04)) for _ in range(25)][-1]) == is_kept
+
+
 def test_someone_lost_in_view_gets_their_id_back_and_someone_who_left_does_not():
     room = Room()
     room.walk(100, 200)
