@@ -41,13 +41,12 @@ class _Kinds(NamedTuple):
 
 
 def losses(
-    grid: Grid, planes: Tensor, rows: Tensor, tilt_radians: float = 0.0, judged: int | None = None
+    grid: Grid, planes: Tensor, rows: Tensor, tilt_radians: float = 0.0
 ) -> dict[str, Tensor]:
     """`planes` are uint8 (scenes, 2, height, width); `rows` are xyxy and Label, padded with 0.
 
     With a tilt, the finder sees each scene turned by up to so much, as across a fisheye's tile. It
     still gives widths and heights along the person, and the judge still sees people upright.
-    The judge costs five times as much, so it may be given only the first `judged` scenes.
     """
     planes = (planes.float() - NEUTRAL).contiguous(memory_format=torch.channels_last)
     truth = torch.cat([(rows[..., :2] + rows[..., 2:4]) / 2, rows[..., 2:4] - rows[..., :2]], -1)
@@ -60,9 +59,7 @@ def losses(
     parts = _finder_losses(logits, boxes, tilt.moved(truth), kinds)
     with torch.no_grad():
         windows = _windows(_proposals(logits.amax(1), tilt.moved_back(boxes), truth, kinds))
-        windows, truth = windows[:judged], truth[:judged]
-        kinds = _Kinds(*(each[:judged] for each in kinds))
-        crops = _crops(planes[:judged], windows)
+        crops = _crops(planes, windows)
     with mixed_precision():
         verdicts = grid.judge(crops)
     verdicts = verdicts.float().view(*windows.shape[:2], -1)

@@ -58,12 +58,10 @@ def train(corpus: Path, run: Run, purpose: Purpose = Purpose()) -> None:
     elif run.start:
         grid = read_run(run.start)
     grid.set_classes(purpose.classes)
-    on_gpu = best_device().type == "cuda"
-    size, judged, echoes = (768, 768, 30) if on_gpu else (48, 16, 0)
+    size, echoes = (768, 30) if best_device().type == "cuda" else (32, 0)
     batches = partial(_batches, partial(purpose.new_scenes, stock), size)
-    varied = compiled(partial(_varied_losses, grid, purpose.tilt_radians, judged))
-    inner, fixed_norms = inner_weights(grid), bool(run.start) and not on_gpu
-    fit(grid, varied, batches, replace(run, start=None), rate, echoes, inner, fixed_norms)
+    varied = compiled(partial(_varied_losses, grid, purpose.tilt_radians))
+    fit(grid, varied, batches, replace(run, start=None), rate, echoes, inner_weights(grid))
 
 
 def export(run_folder: Path, target: Path) -> None:
@@ -87,11 +85,11 @@ def batch_of(scenes: Scenes, size: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _varied_losses(
-    grid: Grid, tilt_radians: float, judged: int, planes: Tensor, rows: Tensor
+    grid: Grid, tilt_radians: float, planes: Tensor, rows: Tensor
 ) -> dict[str, Tensor]:
     gains = 0.85 + 0.3 * torch.rand_like(planes[..., :1, :1], dtype=torch.float)
     planes, rows = reframed((planes.float() - NEUTRAL) * gains, rows)
-    return losses(grid, (planes + NEUTRAL).clamp(0, 255), rows, tilt_radians, judged)
+    return losses(grid, (planes + NEUTRAL).clamp(0, 255), rows, tilt_radians)
 
 
 def _batches(
