@@ -17,7 +17,7 @@ _FOLDER = click.Path(file_okay=False, path_type=Path)
 @click.option("-o", "--output", required=True, type=_FOLDER, help="The run. It resumes from here.")
 @detector_option
 @click.option("--minutes", default=60.0, type=click.FloatRange(0, min_open=True), help="In all.")
-@click.option("--start", type=_FOLDER, help="Another run or a grid model, to start from.")
+@click.option("--start", type=_FOLDER, help="Another run or a model's folder, to start from.")
 @click.option(
     "--workers",
     default=(os.cpu_count() or 1) // 2,
