@@ -66,18 +66,18 @@ def with_half_weights(model: onnx.ModelProto) -> onnx.ModelProto:
     return small
 
 
-def weights_of(path: Path) -> dict[str, torch.Tensor]:
-    """A float file's weights, by their names in PyTorch."""
+def weights_of(model: onnx.ModelProto) -> dict[str, torch.Tensor]:
+    """The float weights, by their names in PyTorch."""
     return {
         tensor.name.removesuffix(_HALF_SUFFIX): torch.tensor(numpy_helper.to_array(tensor)).float()
-        for tensor in onnx.load(path).graph.initializer
+        for tensor in model.graph.initializer
     }
 
 
-def convolutions_of(path: Path) -> dict[str, tuple[torch.Tensor, torch.Tensor | None]]:
-    """The weights and any bias of each 8-bit convolution in a file, by its name in PyTorch."""
-    stored, found = weights_of(path), {}
-    for node in onnx.load(path).graph.node:
+def convolutions_of(model: onnx.ModelProto) -> dict[str, tuple[torch.Tensor, torch.Tensor | None]]:
+    """The weights and any bias of each 8-bit convolution, by its name in PyTorch."""
+    stored, found = weights_of(model), {}
+    for node in model.graph.node:
         if node.op_type == "QLinearConv":
             step, _, weights, steps, _, _, _, *bias = (stored[name] for name in node.input[1:])
             name = node.input[3].removesuffix(".weight_quantized")

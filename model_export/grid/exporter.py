@@ -5,6 +5,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import onnx
 import torch
 
 from model_export.grid.networks import Grid, folded
@@ -58,7 +59,7 @@ def read_model(folder: Path) -> Grid:
     weights = {
         f"{part}.{name}": values
         for part in _FREE_AXES
-        for name, values in weights_of(checked_file(folder, part, int8=False)).items()
+        for name, values in weights_of(onnx.load(checked_file(folder, part, int8=False))).items()
     }
     grid = folded(Grid.shaped_for(weights))
     grid.load_state_dict({name: weights[name] for name in grid.state_dict()})

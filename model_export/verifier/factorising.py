@@ -1,6 +1,6 @@
 """Halving a ResNet's cost: each 3x3 convolution becomes a narrower 3x1 and a 1x3.
 
-The pair is the best of its rank by a weighted SVD (Tai et al., 2016). Inputs are weighted by how
+The pair is the best of its rank by a weighted SVD. Inputs are weighted by how
 they vary, and outputs by how much the answer depends on them.
 """
 

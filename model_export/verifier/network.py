@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import onnx
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -61,21 +62,18 @@ class VerifierNetwork(nn.Module):
 @torch.no_grad()
 def read_exported(path: Path) -> VerifierNetwork:
     """From an 8-bit file. Its batch norms only add the biases that were folded in."""
-    convolutions = convolutions_of(path)
+    model = onnx.load(path)
+    convolutions = convolutions_of(model)
     network = VerifierNetwork(factorised="layer1.0.conv1" not in convolutions).eval()
-    norms = {
-        name: each for name, each in network.named_modules() if isinstance(each, nn.BatchNorm2d)
-    }
+    norms = _norms_after(network)
     for name, (weights, bias) in convolutions.items():
         network.get_parameter(f"{name}.weight").copy_(
             _unstacked(weights) if name == "conv1" else weights
         )
         if bias is not None:
-            norm = norms[
-                name.removesuffix(".1").replace("conv", "bn").replace("sample.0", "sample.1")
-            ]
-            norm.bias.copy_(bias)
-    network.head.load_state_dict({k: weights_of(path)[f"head.{k}"] for k in ("weight", "bias")})
+            norms[name.removesuffix(".1")].bias.copy_(bias)
+    stored = weights_of(model)
+    network.head.load_state_dict({part: stored[f"head.{part}"] for part in ("weight", "bias")})
     return network
 
 
@@ -89,21 +87,25 @@ def _unstacked(weights: Tensor) -> Tensor:
 @torch.no_grad()
 def even_out(network: VerifierNetwork) -> None:
     """Give all filters one size, which one learning rate suits. Their norms make up for it."""
-    for name, norm in network.named_modules():
-        if isinstance(norm, nn.BatchNorm2d):
-            *firsts, last = network.get_submodule(_convolution_before(name)).parameters()
-            for first in firsts:
-                last.mul_(first.std() / _FILTER_SIZE)
-                first.mul_(_FILTER_SIZE / first.std())
-            gain = _FILTER_SIZE / last.square().mean((1, 2, 3)).sqrt().clamp(min=1e-6)
-            last.mul_(gain[:, None, None, None])
-            assert norm.running_mean is not None and norm.running_var is not None
-            norm.running_mean *= gain
-            norm.running_var.add_(norm.eps).mul_(gain**2).sub_(norm.eps)
+    for name, norm in _norms_after(network).items():
+        *firsts, last = network.get_submodule(name).parameters()
+        for first in firsts:
+            last.mul_(first.std() / _FILTER_SIZE)
+            first.mul_(_FILTER_SIZE / first.std())
+        gain = _FILTER_SIZE / last.square().mean((1, 2, 3)).sqrt().clamp(min=1e-6)
+        last.mul_(gain[:, None, None, None])
+        assert norm.running_mean is not None and norm.running_var is not None
+        norm.running_mean *= gain
+        norm.running_var.add_(norm.eps).mul_(gain**2).sub_(norm.eps)
 
 
-def _convolution_before(norm: str) -> str:
-    return norm.replace("bn", "conv").replace("downsample.1", "downsample.0")
+def _norms_after(network: VerifierNetwork) -> dict[str, nn.BatchNorm2d]:
+    """Each by the name of the convolution, or pair of them, that it follows."""
+    return {
+        name.replace("bn", "conv").replace("downsample.1", "downsample.0"): each
+        for name, each in network.named_modules()
+        if isinstance(each, nn.BatchNorm2d)
+    }
 
 
 @torch.no_grad()
