@@ -61,14 +61,13 @@ class Steps:
 
     def approach_of(self, track_id: int) -> list[Step]:
         """How a track that has just been confirmed came to where it is."""
-        frames = list(self._frames)
-        boxed = [index for index, (frame, _) in enumerate(frames[:-1]) if track_id in frame]
+        boxed = [each for each in list(self._frames)[:-1] if track_id in each[0]]
         own: list[Step] = []
-        for frame, moment in (frames[index] for index in reversed(boxed)):
+        for frame, moment in reversed(boxed):
             if frame[track_id].is_confirmed:  # so an earlier visit has its steps up to here
                 return own
             own.insert(0, (frame[track_id], moment))
-        return self._beside_companion(track_id, *frames[boxed[0]]) + own if boxed else []
+        return self._beside_companion(track_id, *boxed[0]) + own if boxed else []
 
     def _beside_companion(self, track_id: int, first: dict[int, Seen], since: Moment) -> list[Step]:
         """Two who walk together share a box until they part, so one's steps are the other's."""

@@ -17,8 +17,6 @@ from nvr_plugin.vision.scene import Scene
 MAX_VERIFIED = 3  # crops a frame; raising it confirms a crowd sooner, at a higher peak cost
 
 _CHANGED_SHARE = 0.02
-_SLIVER_GAP, _SLIVER_SHAPE = 0.05, 0.6  # in its height
-_SLIVER_TRUST = 0.5
 _LOOK_SIZE, _CLOTHES_SIZE = (16, 24), (4, 12)
 _DARK_GREY = 20  # differences among darker shades are mostly noise
 
@@ -66,18 +64,11 @@ class FrameSenses:
     def verify(self, box: Box, kind: Kind) -> float | None:
         if self._verifier is None or (logits := self._logits(box)) is None:
             return None
-        return self._verifier.odds(logits, box, kind) * (
-            _SLIVER_TRUST if self._is_sliver(box) else 1
-        )
+        return self._verifier.odds(logits, box, self._scene.size[0], kind)
 
     def name(self, box: Box, kind: Kind) -> list[float] | None:
         logits = self._logits(box)
         return None if logits is None else [float(logits[CLASSES.index(e)]) for e in kind.labels]
-
-    def _is_sliver(self, box: Box) -> bool:
-        """Cut by the frame's side, the front of a dog has the shape of someone upright."""
-        gap = min(box.x, self._scene.size[0] - box.x) - box.width / 2
-        return gap < _SLIVER_GAP * box.height and box.width < _SLIVER_SHAPE * box.height
 
     def _logits(self, box: Box) -> Floats | None:
         if self._verifier and box not in self.answers and len(self.answers) < MAX_VERIFIED:

@@ -21,6 +21,8 @@ SHIPPED = SHIPPED_MODELS / "verifier" / "verifier.onnx"
 
 _CONTEXT = 1.2
 _TRUSTED_PX = 48
+_SLIVER_GAP, _SLIVER_SHAPE = 0.05, 0.6  # in its height
+_SLIVER_TRUST = 0.5
 _LARGE_PX = 64  # up to here, the larger crop shows no more, and costs twice as much
 _SPREAD, _MAX_GAIN = 52.0, 5.0
 
@@ -40,18 +42,24 @@ class Verifier:
             crop = cv2.cvtColor(crop, cv2.COLOR_GRAY2BGR)
         return self._network(as_input([crop])).ravel()
 
-    def odds(self, logits: Floats, box: Box, kind: Kind = PERSON) -> float:
-        """Drawn towards 0 for a small box, in which any blur could be anything."""
+    def odds(self, logits: Floats, box: Box, frame_width: int, kind: Kind = PERSON) -> float:
         if kind is PERSON:
             own, others = logits[self._people], logits[2:]
         else:
             is_own = np.array([name in kind.labels for name in CLASSES])
             own, others = logits[is_own], logits[~is_own]
-        trust = min(1.0, box.size / _TRUSTED_PX)
-        return trust * float(np.logaddexp.reduce(own) - np.logaddexp.reduce(others))
+        odds = float(np.logaddexp.reduce(own) - np.logaddexp.reduce(others))
+        return odds * _trust(box, frame_width)
 
     def person_odds(self, picture: Picture, box: Box) -> float:
-        return self.odds(self.logits(picture, box), box)
+        return self.odds(self.logits(picture, box), box, picture.shape[1])
+
+
+def _trust(box: Box, frame_width: int) -> float:
+    """A small blur could be anything. Cut by the frame's side, a dog has a person's shape."""
+    gap = min(box.x, frame_width - box.x) - box.width / 2
+    is_sliver = gap < _SLIVER_GAP * box.height and box.width < _SLIVER_SHAPE * box.height
+    return min(1.0, box.size / _TRUSTED_PX) * (_SLIVER_TRUST if is_sliver else 1)
 
 
 def window_on(box: Box) -> Box:

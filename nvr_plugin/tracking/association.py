@@ -67,10 +67,7 @@ def _options(
                 is_possible = overlap > _PARKED_IOU
             else:
                 is_possible = overlap > _LEAST_IOU or (
-                    near > 0
-                    and may_jump
-                    and score >= PERSON_SCORE
-                    and are_like_in_size(box, expected)
+                    near > 0 and may_jump and score >= PERSON_SCORE and _could_be(track, box)
                 )
             if is_possible:
                 worth = (overlap + _NEARNESS_WORTH * near) * (_LEAST_SCORE_WORTH + score)
@@ -79,7 +76,7 @@ def _options(
 
 
 def predecessor_of(new: Track, tracks: Sequence[Track], now: float) -> Track | None:
-    """The nearest person who vanished before `new` appeared, and could have walked there."""
+    """Who vanished before `new` appeared, nearby and lately, and could have walked there."""
 
     def distance(old: Track) -> float:
         seconds = min(max(new.born_at - old.seen_at, 0), _SUCCESSION_SECONDS)
@@ -93,8 +90,15 @@ def predecessor_of(new: Track, tracks: Sequence[Track], now: float) -> Track | N
         for old in tracks
         if old.state in (State.LOST, State.CONFIRMED) and old.seen_at < now and distance(old) < 1
     ]
-    return min(vanished, key=distance, default=None)
+    # An id from long ago would leave whoever has just vanished held beside their successor.
+    return min(
+        vanished,
+        key=lambda old: distance(old) + (now - old.seen_at) / _SUCCESSION_SECONDS,
+        default=None,
+    )
 
 
-def are_like_in_size(box: Box, other: Box) -> bool:
-    return 1 / _LIKE_SIZE < box.size / other.size < _LIKE_SIZE
+def _could_be(track: Track, box: Box) -> bool:
+    """By size. Someone who has just been half hidden may be whole again."""
+    whole = max([track.box.size, *(each.size for _, each in track.earlier)])
+    return track.box.size / _LIKE_SIZE < box.size < whole * _LIKE_SIZE

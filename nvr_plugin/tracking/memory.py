@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from nvr_plugin.tracking.confirmation import TRAVEL
 from nvr_plugin.tracking.senses import Senses
-from nvr_plugin.tracking.track import CLEAR_SCORE, Track
+from nvr_plugin.tracking.track import CLEAR_SCORE, Look, Track
 from nvr_plugin.vision.boxes import Box, best_overlap
 from nvr_plugin.vision.detections import PERSON_SCORE
 
@@ -30,13 +30,12 @@ def remember(track: Track, others: Sequence[Box], senses: Senses) -> None:
 
 
 def looks_the_same(track: Track, senses: Senses, least: float = SAME_LOOK) -> bool:
-    return track.look is not None and senses.resemblance(track.box, track.look) > least
+    return shows(track.look, track, senses, least)
 
 
-def has_passed_so(track: Track, senses: Senses) -> bool:
-    """Whether it has passed the recheck on settling before, looking just as it does now."""
-    look = track.passed_look
-    return look is not None and senses.resemblance(track.box, look) > SAME_LOOK
+def shows(look: Look | None, track: Track, senses: Senses, least: float = SAME_LOOK) -> bool:
+    """Whether the track's place shows an earlier look."""
+    return look is not None and senses.resemblance(track.box, look) > least
 
 
 def is_occupied(track: Track, senses: Senses, share: float = PRESENT_SHARE) -> bool:

@@ -10,6 +10,7 @@ _PLACE_ERROR, _SIZE_ERROR = 0.03, 0.06  # of a clear detection
 _MISFIT_ERROR = 0.5  # added for each unit by which the logarithm of its height is unexpected
 _FIRST_SPEED, _ACCELERATION, _GROWTH = 0.57, 0.2, 0.18  # a second, as shares of the pace
 _SURPRISE_WEIGHT, _LEAST_TRUST = 0.5, 0.3
+_SHRINKING = 1.3  # the fastest, as a logarithm and in the same units
 _COAST_SECONDS = 1.2
 
 
@@ -35,7 +36,8 @@ class Motion:
 
     def correct(self, seen: Box, score: float, seconds: float) -> None:
         """Take a detection, `seconds` after the last. Half of someone says little of pace."""
-        x, y, width, height, _ = self.after(seconds)
+        x, y, width, height, _ = expected = self.after(seconds)
+        seen = _made_whole(seen, expected, math.exp(-_SHRINKING * self.pace * seconds))
         push = (_ACCELERATION * self.pace) ** 2 * seconds
         place = self._place + seconds * (2 * self._cross + seconds * (self._speed + push / 3))
         cross, speed = self._cross + seconds * (self._speed + push / 2), self._speed + push
@@ -62,3 +64,13 @@ class Motion:
 
     def stop(self) -> None:
         self.velocity = 0.0, 0.0
+
+
+def _made_whole(seen: Box, expected: Box, least: float) -> Box:
+    """Nobody shrinks at once. Such a box is the part that shows above a fence, or under a sign."""
+    width, height = least * expected.width, least * expected.height
+    if seen.size >= height or seen.width > expected.width or seen.angle:
+        return seen
+    slack = (height - seen.height) / 2
+    y = min(max(expected.y, seen.y - slack), seen.y + slack)
+    return Box(seen.x, y, max(width, seen.width), height)

@@ -54,6 +54,7 @@ class Track:
     verdict: float = 0.0  # a running mean of the verifier's answers
     verdicts: int = 0
     verified_at: float = -math.inf
+    rechecked_at: float = -math.inf  # when an answer could last have refused it
 
     label: LabelName | None = None  # once it is known; it never changes after that
     votes: dict[LabelName, float] = field(default_factory=dict)  # summed over its looks

@@ -29,10 +29,10 @@ from nvr_plugin.tracking.memory import (
     FILLED_SHARE,
     LIKE_LOOK,
     SAME_PLACE_IOU,
-    has_passed_so,
     is_occupied,
     looks_the_same,
     remember,
+    shows,
 )
 from nvr_plugin.tracking.motion import Motion
 from nvr_plugin.tracking.scenery import Scenery
@@ -49,8 +49,9 @@ _HIDDEN_SCORE, _MISSED_SCORE = 0.55, 0.3
 
 _SETTLE_SECONDS = 1.0
 _RECHECK_SECONDS = 2.0
+_DOUBT_SECONDS = 0.6  # between rechecks of someone who moves, and is detected only faintly
 _COAST_SECONDS, _HIDDEN_SECONDS = 0.3, 1.1  # someone unseen is reported for so long
-_DOUBLE_SECONDS, _PARTING_SECONDS = 1.5, 5.0  # after a second track came out of someone's box
+_DOUBLE_SECONDS, _PARTING_SECONDS = 1.0, 5.0  # after a second track came out of someone's box
 _FIND_AGAIN_SECONDS = 2.5
 _REMEMBER_WALKER_SECONDS, _REMEMBER_LOOK_SECONDS = 8.0, 3600.0
 _MAX_LOST = 50
@@ -232,7 +233,7 @@ class Tracker:
                 track.score = max(track.score, track.held_score)
 
     def _confirm(self, track: Track, senses: Senses) -> None:
-        track.state = State.CONFIRMED
+        track.state, track.rechecked_at = State.CONFIRMED, self._now
         self._scenery.forget(track.origin)
         old = parking.driven_off(track, self.tracks, senses)
         if old := old or predecessor_of(track, self.tracks, self._now):
@@ -240,11 +241,8 @@ class Tracker:
             return
         near = track.origin.grown(0.2 * track.box.size)
         for other in self.tracks:
-            if (
-                other.state is State.CONFIRMED
-                and other is not track
-                and shared_area(other.box, near)
-            ):
+            is_older = other.state is State.CONFIRMED and other.born_at < track.born_at
+            if is_older and shared_area(other.box, near):
                 other.parted_at = track.parted_at = self._now
 
     def _recheck(self, track: Track, odds: float, senses: Senses) -> None:
@@ -258,14 +256,15 @@ class Tracker:
             return
         if track.changed_at == self._now:
             track.state = State.CONFIRMED
-        if max(odds, track.history) < 0 and verify(track, senses, self._now, 2 * _COAST_SECONDS):
-            is_refuted = self._appearance.is_refuted(track, odds)
+        is_due = max(odds, track.history) < 0 and self._now - track.rechecked_at >= _DOUBT_SECONDS
+        if is_due and verify(track, senses, self._now):
+            track.rechecked_at, is_refuted = self._now, self._appearance.is_refuted(track, odds)
             if is_refuted and not looks_the_same(track, senses):
                 self._unconfirm(track)
 
     def _settle(self, track: Track, odds: float, senses: Senses) -> None:
         # Asked about the same sleeper at every change of light, the verifier would one day err.
-        is_new = not has_passed_so(track, senses)
+        is_new = not shows(track.passed_look, track, senses)
         is_due = is_new and senses.has_verifier and track.verified_at <= track.changed_at
         if is_due and not verify(track, senses, self._now, afresh=True):
             return
@@ -311,9 +310,10 @@ class Tracker:
             track.score, track.support = 0.0, track.support / 2
             return
         is_hidden = is_covered(track.expected(now), self._people_beside(track), _HIDDEN_SHARE)
-        if is_hidden and now - track.parted_at < _DOUBLE_SECONDS:
+        is_lost = now - track.seen_at > (_HIDDEN_SECONDS if is_hidden else _COAST_SECONDS)
+        if (is_hidden or is_lost) and track.seen_at - track.parted_at < _DOUBLE_SECONDS:
             self._depart(track)  # the track that came out of its box was the same person
-        elif now - track.seen_at > (_HIDDEN_SECONDS if is_hidden else _COAST_SECONDS):
+        elif is_lost:
             track.state, track.score = State.LOST, 0.0
             self._search_for(track, senses)
         else:

@@ -53,11 +53,12 @@ def test_the_recheck_on_settling_can_fail(fault):
     assert room.rest(3, (person(190), 0.3)) == {}
 
 
+@pytest.mark.parametrize("filled", [0.1, 0.5])
 @pytest.mark.parametrize(("verdict", "is_kept"), [(0, True), (-6, False)])
-def test_someone_who_falls_and_is_hardly_detected_is_kept_unless_refused(verdict, is_kept):
+def test_someone_who_falls_and_is_hardly_detected_is_kept_unless_refused(verdict, is_kept, filled):
     room = Room()
     room.walk(100, 200)
-    room.verdict, room.filled = verdict, 0.1
+    room.verdict, room.filled = verdict, filled
     assert bool([room.step((person(190), 0.04)) for _ in range(25)][-1]) == is_kept
 
 
@@ -82,6 +83,37 @@ def test_a_box_that_grows_from_the_torso_to_the_whole_body_keeps_its_track():
     room.walk(100, 200)
     room.step((Box(200, 177, 36, 54), 0.9))
     assert room.step((person(210), 0.98)) == {1: State.CONFIRMED}
+
+
+def test_a_walker_whose_head_alone_shows_over_a_sign_keeps_their_size_and_their_track():
+    room = Room()
+    room.walk(100, 200)
+    room.step((Box(200, 175, 25, 50), 0.9))
+    assert room.tracker.tracks[0].box.height > 65
+    room.step((Box(210, 172, 20, 44), 0.9))
+    assert room.step((person(235), 0.98)) == {1: State.CONFIRMED}
+    assert len(room.tracker.tracks) == 1
+
+
+def test_someone_who_comes_back_into_view_succeeds_the_last_to_vanish_there():
+    room = Room()
+    for _ in range(5):
+        room.step((person(300), 0.98), (person(100), 0.98))
+    room.filled = 0
+    for _ in range(15):
+        room.step((person(100), 0.98))
+    for _ in range(15):
+        room.step()
+    room.filled = 0.5
+    assert room.walk(230, 280) == {2: State.CONFIRMED}
+
+
+def test_of_two_who_arrive_side_by_side_neither_is_the_others_double():
+    room = Room()
+    for x in 100, 110, 120:
+        both = room.step((person(x, 170, 90), 0.98), (person(x + 60 - (x - 100)), 0.98))
+    assert len(both) == 2
+    assert room.step((person(130, 170, 90), 0.98)) == both
 
 
 def test_half_a_box_beside_the_whole_one_does_not_take_a_confirmed_track():
