@@ -79,11 +79,12 @@ def predecessor_of(new: Track, tracks: Sequence[Track], now: float) -> Track | N
     """Who vanished before `new` appeared, nearby and lately, and could have walked there."""
 
     def distance(old: Track) -> float:
-        seconds = min(max(new.born_at - old.seen_at, 0), _SUCCESSION_SECONDS)
-        apart = min(
-            math.dist(old.box[:2], new.origin[:2]), math.dist(old.expected(now)[:2], new.box[:2])
+        ways = (old.box, new.origin, new.born_at), (old.expected(now), new.box, now)
+        return min(
+            math.dist(start[:2], end[:2])
+            / range_of(old, min(max(at - old.seen_at, 0), _SUCCESSION_SECONDS))
+            for start, end, at in ways
         )
-        return apart / range_of(old, seconds)
 
     vanished = [
         old
