@@ -26,7 +26,7 @@ from nvr_plugin.vision.frames import Pyramid, Size
 from nvr_plugin.vision.sampling import sample
 from nvr_plugin.vision.scale_map import SIZE_STEP
 
-_MIX = Mix(clips=0.3, stills=0.12, staged=0.4, nobody=0.18, without_background=0.05)
+_MIX = Mix(clips=0.3, stills=0.12, staged=0.4, nobody=0.18, without_background=0.05, cut_off=0)
 _SCENE_SIZE = (160, 160)
 _PERSON_PX = (26, 110)
 _UPRIGHT_SHAPES = (0.24, 0.58)  # width over height

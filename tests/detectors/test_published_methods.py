@@ -55,6 +55,12 @@ def test_under_a_real_fisheye_a_unified_network_beats_the_motion_that_it_is_give
     assert f1(name) > f1("motion")
 
 
+def test_the_cascade_counts_people_on_cameras_that_it_never_saw(footage):
+    clips = find_clips(footage / "train", ["sbi-humanbody2", "sbi-cavignal", "sbi-ibmtest2"])
+    people = score_clips(clips, lambda lens: open_detector("cascade")).groups["people"]
+    assert people.confirmed_f1 > 0.5
+
+
 def test_the_cascade_scans_nothing_while_nothing_moves():
     camera = Camera(detector="cascade")
     camera.hold(2)

@@ -5,13 +5,15 @@ import numpy as np
 from nvr_plugin.vision.boxes import Box
 from nvr_plugin.vision.detections import Detection, Detections, Overlaps
 from nvr_plugin.vision.frames import Floats
+from nvr_plugin.vision.odds import chance_of, log_odds
 
 _MAX_PEOPLE = 100
 _AVERAGED_IOU = 0.4
 _SAME_IOU = 0.35
 _SAME_INSIDE = 0.7
 _EVEN_PROBABILITY = 0.47  # scores 0.5; chosen on the clips held back from training
-_SHARPNESS = 4
+_STEEPNESS = 2.5  # a forest's mean is far less sure than it is right
+_SHARPNESS = 8
 _WITNESSES = 3  # the best windows that make a score; one alone is mostly chance
 
 
@@ -26,8 +28,8 @@ def group(boxes: np.ndarray, probabilities: Floats) -> Detections:
         weights = probabilities**_SHARPNESS * near
         box = weights @ boxes / weights.sum()
         support = probabilities[near][:_WITNESSES].sum() / _WITNESSES
-        score = np.interp(support, (0.15, _EVEN_PROBABILITY, 0.9), (0, 0.5, 1))
-        people.append(Detection(Box(*box.tolist()), float(score)))
+        odds = _STEEPNESS * (log_odds(float(support)) - log_odds(_EVEN_PROBABILITY))
+        people.append(Detection(Box(*box.tolist()), chance_of(odds)))
         others = (iou <= _SAME_IOU) & (inside <= _SAME_INSIDE)
         boxes, probabilities = boxes[others], probabilities[others]
     return Detections.of(people)

@@ -16,8 +16,10 @@ from nvr_plugin.detectors.cascade.grouping import group
 from nvr_plugin.detectors.model import Model
 from nvr_plugin.detectors.networks import SHIPPED_MODELS
 from nvr_plugin.detectors.settings import DetectorSettings
+from nvr_plugin.tracking.weights import TrackEvidence, TrackWeights
 from nvr_plugin.vision.boxes import Box
 from nvr_plugin.vision.detections import Detections
+from nvr_plugin.vision.frames import Size
 from nvr_plugin.vision.regions import Region
 from nvr_plugin.vision.scale_map import SIZE_STEP
 from nvr_plugin.vision.scales import ScanLimits
@@ -26,12 +28,14 @@ from nvr_plugin.vision.scene import Scene
 # The forests lean on the foreground, so a sweep of what never moved would find little.
 LIMITS = ScanLimits(PERSON_HEIGHT, SIZE_STEP, 200_000, tile_px=240, margin_px=9, sweeps=False)
 
-_OVERHANG_PX = 4  # lets a window reach past the frame, for someone at its edge
+_OVERHANG_PX = 4  # how far windows reach beyond a region
+_PAST_FRAME_PX = 12  # and above or below the frame; at its sides, the blank would pass for a body
 
 
 class CascadeModel(Model):
     lenses = ("perspective",)  # the window is the shape of someone upright, seen from the side
     limits = LIMITS
+    track_weights = TrackWeights(TrackEvidence(0, 0.6, history=0.4, counted=0.7, lifeless=-1))
 
     def __init__(self, settings: DetectorSettings) -> None:
         self._chain = Chain.read(settings.model or SHIPPED_MODELS / "cascade")
@@ -49,11 +53,9 @@ class CascadeModel(Model):
 
     def detect(self, scene: Scene, regions: Sequence[Region], hints: Sequence[Box]) -> Detections:
         patches, origins = [], []
-        for (x, y, width, height, _), scale in regions:
-            size = (
-                max(WIDTH, round(width * scale) + 2 * _OVERHANG_PX),
-                max(HEIGHT, round(height * scale) + 2 * _OVERHANG_PX),
-            )
+        for region in regions:
+            (x, y, width, height, _), scale = _with_overhang(region, scene.size), region.scale
+            size = max(WIDTH, round(width * scale)), max(HEIGHT, round(height * scale))
             window = Box(x, y, size[0] / scale, size[1] / scale)
             planes = scene.grey_patch(window, size), scene.difference_patch(window, size)
             patches.append(Patch(*planes))
@@ -63,3 +65,11 @@ class CascadeModel(Model):
         centres = corners + (passed.corners + np.array([WIDTH / 2, HEIGHT / 2])) / scales
         sizes = np.array([PERSON_WIDTH, PERSON_HEIGHT]) / scales
         return group(np.hstack([centres, sizes]), passed.probabilities)
+
+
+def _with_overhang(region: Region, size: Size) -> Box:
+    """A window is larger than its person, and more so for someone whom the frame cuts off."""
+    left, top, right, bottom = region.window.corners()
+    usual, far = _OVERHANG_PX / region.scale, _PAST_FRAME_PX / region.scale
+    above, below = (far if gap < 1 else usual for gap in (top, size[1] - bottom))
+    return Box.from_corners(left - usual, top - above, right + usual, bottom + below)
