@@ -16,7 +16,14 @@ from nvr_plugin.files import write_atomically
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 _TABLES = {
     make.__name__: make
-    for make in (tables.cascade, tables.unified, tables.ceiling, tables.profile, tables.calibration)
+    for make in (
+        tables.cascade,
+        tables.shop,
+        tables.unified,
+        tables.ceiling,
+        tables.profile,
+        tables.calibration,
+    )
 }
 
 
@@ -24,6 +31,7 @@ _TABLES = {
 @click.argument("footage", type=_FOLDER)
 @click.option("--ceiling", required=True, type=_FOLDER, help="Holds the three rendered tests.")
 @click.option("--paper", required=True, type=_FOLDER, help="The export of a unified-paper run.")
+@click.option("--shop", required=True, type=_FOLDER, help="Forests trained on `same-camera`.")
 @click.option("--yolo11n", required=True, type=FILE, help="Path of its int8 .tflite file.")
 @click.option("--only", multiple=True, type=click.Choice(list(_TABLES)), help="Tables to measure.")
 @click.option("--page", type=FILE, help="Replace the tables between this page's markers.")
@@ -31,6 +39,7 @@ def main(
     footage: Path,
     ceiling: Path,
     paper: Path,
+    shop: Path,
     yolo11n: Path,
     only: tuple[str, ...],
     page: Path | None,
@@ -38,7 +47,7 @@ def main(
     """FOOTAGE holds the folders val, ceiling and same-camera."""
     click.echo(f"One thread of: {processor()}")
     with tempfile.TemporaryDirectory() as scratch:
-        inputs = tables.Inputs(footage, ceiling, paper, LiteRtYolo(yolo11n), Path(scratch))
+        inputs = tables.Inputs(footage, ceiling, paper, shop, LiteRtYolo(yolo11n), Path(scratch))
         for name in only or _TABLES:
             with redirect_stdout(io.StringIO()) as printed:
                 _TABLES[name](inputs)

@@ -7,6 +7,8 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
+import numpy as np
+
 from benchmarks.methods import rivals
 from benchmarks.peers import REFERENCE, Peer
 from benchmarks.processes import Usage, repeated, run_command
@@ -15,13 +17,14 @@ from nvr_plugin import open_detector
 from nvr_plugin.detectors.pipeline import Pipeline
 from nvr_plugin.detectors.profile import read_profile
 from nvr_plugin.detectors.settings import DetectorSettings
-from nvr_plugin.evaluation.clips import Clip, find_clips
+from nvr_plugin.evaluation.clips import Clip, FrameLabels, find_clips
 from nvr_plugin.evaluation.metrics import LOWEST_SCORE, Figures
 from nvr_plugin.evaluation.scoring import DetectorFactory, Report, pool_scenes, score_scene
 
 PETS, CORRIDOR, FRONT = "pets09-s2l1", "caviar-oneleaveshop1cor", "caviar-oneleaveshop1front"
 CEILING_TESTS = "test-same-room", "test-more-people", "test-new-room"
 
+_LEAST_PX = 20  # the height from which people are looked for
 _REPEATS = 15  # of a clip so short that one pass cannot time it
 
 
@@ -30,6 +33,7 @@ class Inputs:
     footage: Path
     ceiling: Path
     paper: Path
+    shop: Path
     reference: Peer
     scratch: Path
 
@@ -74,10 +78,29 @@ def _cascade_column(inputs: Inputs, name: str) -> dict[str, Figures]:
         "HWM plan": ungated(partial(rivals.hwm_plan, read_profile(profile))),
         "HWM plan behind the gate": _factory("cascade", profile),
         "`cascade`, with no profile": _factory("cascade"),
-        "The same at `min_score: 0.6`": lambda lens: open_detector("cascade", min_score=0.6),
+        "The same at `min_score: 0.7`": lambda lens: open_detector("cascade", min_score=0.7),
     }
     reports = _score([inputs.clip(name)], factories)
     return {scan: report.groups["people"] for scan, report in reports.items()}
+
+
+class _WithoutTinyPeople(Clip):
+    def read_labels(self) -> dict[int, FrameLabels]:
+        return {number: _ignoring_tiny(each) for number, each in super().read_labels().items()}
+
+
+def _ignoring_tiny(labels: FrameLabels) -> FrameLabels:
+    people, kept = labels.people, labels.people[:, 3] - labels.people[:, 1] >= _LEAST_PX
+    return FrameLabels(people[kept], labels.ids[kept], np.vstack([labels.ignored, people[~kept]]))
+
+
+def shop(inputs: Inputs) -> None:
+    models = {"As shipped": None, "Trained on this camera": inputs.shop}
+    factories = {name: _factory("cascade", model=model) for name, model in models.items()}
+    reports = _score([_WithoutTinyPeople(**vars(inputs.clip(FRONT)))], factories)
+    figures = {name: report.groups["people"] for name, report in reports.items()}
+    rows = [[name, each.recall, each.fppi, each.ap50] for name, each in figures.items()]
+    print_table(["Forests", "Recall", "FPPI", "AP50"], rows)
 
 
 def unified(inputs: Inputs) -> None:
