@@ -19,6 +19,7 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 from tqdm import tqdm
 
+from model_export.muon import Muon
 from nvr_plugin.errors import InputError
 from nvr_plugin.files import replacing
 
@@ -90,7 +91,7 @@ def fit(
     for norm in (each for each in model.modules() if isinstance(each, nn.BatchNorm2d)):
         norm.train(not fixed_norms)
     optimizer = _optimizer(model, orthogonal)
-    optimizers = [optimizer, _ConvolutionMuon(orthogonal)] if orthogonal else [optimizer]
+    optimizers = [optimizer, Muon(orthogonal, _WEIGHT_DECAY)] if orthogonal else [optimizer]
     seconds, steps = 0.0, 0
     if (run.folder / CHECKPOINT).exists():
         load_weights(model, run.folder)
@@ -144,10 +145,9 @@ def compiled(losses: Callable[..., dict[str, Tensor]]) -> Callable[..., dict[str
 
 
 def inner_weights(model: nn.Module) -> list[nn.Parameter]:
-    """Those that suit Muon, on a GPU: of convolutions that a batch norm follows."""
+    """Those that suit Muon: of convolutions that a batch norm follows."""
     layers = [each for each in model.modules() if isinstance(each, nn.Conv2d) and each.bias is None]
-    on_gpu = best_device().type == "cuda"
-    return [cast(nn.Parameter, each.weight) for each in layers if on_gpu]
+    return [cast(nn.Parameter, each.weight) for each in layers]
 
 
 def mixed_precision() -> torch.autocast:
@@ -165,25 +165,6 @@ class _Feed(IterableDataset):
         cv2.setNumThreads(0)
         worker = get_worker_info()
         return self._batches(self._seed + (worker.id if worker else 0))
-
-
-class _ConvolutionMuon(torch.optim.Muon):
-    """Muon takes matrices. With channels last, a convolution's weights are one in memory."""
-
-    def __init__(self, weights: Sequence[nn.Parameter]) -> None:
-        self._pairs = [(each, self._matrix(each.data)) for each in weights]
-        matrices = [matrix for _, matrix in self._pairs]
-        super().__init__(matrices, weight_decay=_WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw")
-
-    def step(self, closure: None = None) -> None:  # type: ignore[override]
-        for weight, matrix in self._pairs:
-            assert weight.grad is not None
-            matrix.grad = self._matrix(weight.grad)
-        super().step()
-
-    @staticmethod
-    def _matrix(filters: Tensor) -> Tensor:
-        return filters.permute(0, 2, 3, 1).view(len(filters), -1)
 
 
 def _echoed(
@@ -212,7 +193,7 @@ def _optimizer(model: nn.Module, but: Sequence[nn.Parameter]) -> torch.optim.Opt
         {"params": [each for each in own if each.ndim > 1], "weight_decay": _WEIGHT_DECAY},
         {"params": [each for each in own if each.ndim <= 1], "weight_decay": 0.0},
     ]
-    return torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=best_device().type == "cuda")
+    return torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
 
 
 def _schedule(share: float) -> float:
