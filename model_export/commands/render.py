@@ -82,7 +82,10 @@ def pets(folder: Path, count: int, seed: int) -> None:
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 @bodies_option
 @click.option(
-    "--lens", type=click.Choice(["fisheye", "perspective"]), default="fisheye", show_default=True
+    "--lens",
+    type=click.Choice(["fisheye", "top-down", "perspective"]),
+    default="fisheye",
+    show_default=True,
 )
 @click.option(
     "--count",

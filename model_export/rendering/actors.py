@@ -1,5 +1,6 @@
 """People over time: walking a route, or resting in one place."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -17,6 +18,8 @@ _STEP_SECONDS = 0.05
 _TURN_SECONDS = 0.25
 _FULL_STRIDE_M_PER_SECOND = 0.8
 _BODY_RADIUS_M = 0.35
+_CLEAR_M = 2 * _BODY_RADIUS_M
+_TRIES_A_LEG = 20
 _BELOW_FLOOR_M = -3.0
 _EMPTY_SECONDS = 1.0
 _FIDGETING_JOINTS = ("turn", "nod", "elbow", "twist")
@@ -102,19 +105,33 @@ def random_cast(
         figure = dress(library.random_body(rng), rng, with_bags=False)
         poses = random_pose(name, rng), random_pose(name, rng)
         cast.append(Rester(figure, poses, place, heading, _EMPTY_SECONDS * empty_start))
-    routes: list[np.ndarray] = []
-    for _ in range(walking):
-        candidates = [_random_route(room, footprints, rng, seconds, empty_start) for _ in range(12)]
-        routes.append(max(candidates, key=lambda route: _elbow_room_m(route, routes, seconds)))
-        cast.append(Walker(dress(library.random_body(rng), rng), Gait.random(rng), routes[-1]))
+    for route in random_routes(room, footprints, rng, walking, seconds, empty_start):
+        cast.append(Walker(dress(library.random_body(rng), rng), Gait.random(rng), route))
     return cast
 
 
-def _elbow_room_m(route: np.ndarray, others: list[np.ndarray], seconds: float) -> float:
+def random_routes(
+    room: Room,
+    footprints: np.ndarray,
+    rng: np.random.Generator,
+    count: int,
+    seconds: float,
+    empty_start: bool,
+) -> Iterator[np.ndarray]:
+    routes: list[np.ndarray] = []
+    for _ in range(count):
+        candidates = [
+            _random_route(room, footprints, routes, rng, seconds, empty_start) for _ in range(12)
+        ]
+        routes.append(max(candidates, key=lambda route: _elbow_room_m(route, routes)))
+        yield routes[-1]
+
+
+def _elbow_room_m(route: np.ndarray, others: list[np.ndarray]) -> float:
     """The closest approach to anyone else, up to the distance at which it stops mattering."""
-    times = np.arange(0, seconds, 0.2)
+    times = np.arange(route[0, 0], route[-1, 0], _STEP_SECONDS)
     gaps = [places_along(route, times) - places_along(other, times) for other in others]
-    return min([2 * _BODY_RADIUS_M, *(np.linalg.norm(gap, axis=1).min() for gap in gaps)])
+    return float(np.linalg.norm(np.reshape(gaps, (-1, 2)), axis=1).min(initial=_CLEAR_M))
 
 
 def _free_place(
@@ -133,26 +150,39 @@ def _free_place(
 
 
 def _random_route(
-    room: Room, footprints: np.ndarray, rng: np.random.Generator, seconds: float, empty_start: bool
+    room: Room,
+    footprints: np.ndarray,
+    others: list[np.ndarray],
+    rng: np.random.Generator,
+    seconds: float,
+    empty_start: bool,
 ) -> np.ndarray:
-    """Half begin in the room, and half behind the door. Now and then they pause."""
+    """Half begin in the room, and half behind the door. They keep out of the others' way."""
     speed = rng.uniform(0.7, 1.4)
     if rng.random() < 0.5 and not empty_start:
         route = [np.r_[0, _free_place(room, footprints, rng)]]
     else:
-        outside, wait = (
-            room.door - (0, 0.7),
-            rng.uniform(0.1, seconds / 4) + _EMPTY_SECONDS * empty_start,
-        )
+        outside = room.door - (0, 0.7 + len(others) * _CLEAR_M)  # in a queue
+        wait = rng.uniform(0.1, seconds / 4) + _EMPTY_SECONDS * empty_start
         route = [
             np.r_[0, outside],
             np.r_[wait, outside],
-            np.r_[wait + 1.2 / speed, np.add(room.door, (0, 0.5))],
+            np.r_[wait + (1.2 + len(others) * _CLEAR_M) / speed, np.add(room.door, (0, 0.5))],
         ]
     while route[-1][0] < seconds:
-        time, here = route[-1][0], route[-1][1:]
-        there = _free_place(room, footprints, rng, seen_from=here)
-        route.append(np.r_[time + _STEP_SECONDS + np.linalg.norm(there - here) / speed, there])
-        if rng.random() < 0.2:
-            route.append(route[-1] + (rng.uniform(0.8, 2.5), 0, 0))
+        tries = _TRIES_A_LEG if others else 1
+        legs = (_random_leg(room, footprints, route[-1], speed, rng) for _ in range(tries))
+        route.extend(max(legs, key=lambda leg: _elbow_room_m(leg, others))[1:])
     return np.array(route)
+
+
+def _random_leg(
+    room: Room, footprints: np.ndarray, start: np.ndarray, speed: float, rng: np.random.Generator
+) -> np.ndarray:
+    """A route to one more place, now and then with a pause there."""
+    time, here = start[0], start[1:]
+    there = _free_place(room, footprints, rng, seen_from=here)
+    leg = [start, np.r_[time + _STEP_SECONDS + np.linalg.norm(there - here) / speed, there]]
+    if rng.random() < 0.2:
+        leg.append(leg[-1] + (rng.uniform(0.8, 2.5), 0, 0))
+    return np.array(leg)

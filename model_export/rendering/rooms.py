@@ -13,6 +13,7 @@ from model_export.rendering.tracing import Lighting
 
 _FISHEYE_SIDE = 720
 _PERSPECTIVE_SIZE = (768, 432)
+_TOP_DOWN_SIZE, _DOOR_RISE_M = (352, 264), 0.5  # any lower, and a head fills the view
 _WALL_M = 0.1
 
 
@@ -138,6 +139,11 @@ def _camera(rng: np.random.Generator, lens: str, half_size: np.ndarray, height_m
         focal = _FISHEYE_SIDE / np.radians(rng.uniform(165, 185))
         tilt, heading = rng.normal(90, 2), rng.uniform(0, 360)
         return Camera(lens, _FISHEYE_SIDE, _FISHEYE_SIDE, focal, position, tilt, heading)
+    if lens == "top-down":
+        width, height = _TOP_DOWN_SIZE
+        focal = width / 2 / np.tan(np.radians(rng.uniform(70, 105) / 2))
+        position = on_floor(np.zeros(2), height_m + _DOOR_RISE_M)
+        return Camera(lens, width, height, focal, position, rng.normal(90, 4), rng.uniform(0, 360))
     width, height = _PERSPECTIVE_SIZE
     tilt = rng.uniform(35, 80)
     back_m = min(height_m / np.tan(np.radians(tilt)), half_size[1] - 0.3)
