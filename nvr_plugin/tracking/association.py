@@ -86,17 +86,15 @@ def predecessor_of(new: Track, tracks: Sequence[Track], now: float) -> Track | N
             for start, end, at in ways
         )
 
-    vanished = [
-        old
-        for old in tracks
-        if old.state in (State.LOST, State.CONFIRMED) and old.seen_at < now and distance(old) < 1
-    ]
     # An id from long ago would leave whoever has just vanished held beside their successor.
-    return min(
-        vanished,
-        key=lambda old: distance(old) + (now - old.seen_at) / _SUCCESSION_SECONDS,
-        default=None,
-    )
+    costs = {
+        old: apart + (now - old.seen_at) / _SUCCESSION_SECONDS
+        for old in tracks
+        if old.state in (State.LOST, State.CONFIRMED)
+        and old.seen_at < now
+        and (apart := distance(old)) < 1
+    }
+    return min(costs, key=costs.__getitem__, default=None)
 
 
 def _could_be(track: Track, box: Box) -> bool:
