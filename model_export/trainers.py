@@ -14,6 +14,7 @@ TRAINERS = {
     "grid-objects": "model_export.grid.objects",
     "grid-ceiling": "model_export.grid.ceiling",
     "verifier": "model_export.verifier.trainer",
+    "verifier-ceiling": "model_export.verifier.ceiling",
     "cascade": "model_export.cascade.trainer",
     "unified": "model_export.unified.trainer",
     "unified-ceiling": "model_export.unified.ceiling",

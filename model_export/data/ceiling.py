@@ -13,10 +13,11 @@ import numpy as np
 from model_export.data.corpus import Label, Sample
 from nvr_plugin.errors import InputError
 from nvr_plugin.vision.boxes import Box, shared_area
+from nvr_plugin.vision.frames import Floats
 from nvr_plugin.vision.lens import Fisheye, Lens
 from nvr_plugin.vision.sampling import sample as cut
 
-_SIDE_PX = 224
+_SIDE_PX, _LEAST_SIDE_PX = 224, 2
 UPRIGHT_RADIANS = 0.6  # people who are turned further than this belong to another piece
 
 
@@ -56,19 +57,21 @@ def _still_pieces(still: Sample) -> list[Sample]:
     height, width = still.masks.shape
     lens, size = Fisheye(width / 2, height / 2, width / 2), (_SIDE_PX, _SIDE_PX)
     people = [Box.from_corners(*corners) for corners in still.of(Label.PERSON).tolist()]
+    ignored = [Box.from_corners(*corners) for corners in still.of(Label.IGNORE).tolist()]
     pieces = []
     for person in people:
         side = max(0.7 * _SIDE_PX, 3 * person.size)
         window = Box(person.x, person.y, side, side, lens.angle_at(person.x, person.y))
-        masks, rows = np.zeros(size, np.uint8), list[tuple[int, ...]]()
+        masks, rows = np.zeros(size, np.uint8), list[tuple[float, ...]]()
         for number, other in enumerate(people, start=1):
             outline = cut(np.uint8(255) * (still.masks == number), window, size, 1, 1, 0) > 127
             left, top, across, down = cv2.boundingRect(outline.astype(np.uint8))
-            if across:
+            if min(across, down) > _LEAST_SIDE_PX:
                 masks[outline] = len(rows) + 1
                 label = _label_in(window, other, lens)
                 rows.append((left, top, left + across, top + down, label))
-        picture, boxes = cut(still.picture, window, size, 1, 1), np.array(rows, "f").reshape(-1, 5)
+        rows += [(*_seen_through(window, box), Label.IGNORE) for box in ignored]
+        picture, boxes = cut(still.picture, window, size, 1, 1), _within_piece(rows)
         pieces.append(replace(still, picture=picture, boxes=boxes, masks=masks))
     return pieces
 
@@ -97,15 +100,19 @@ def upright_piece(frame: Sample, window: Box, people: Sequence[Box], lens: Lens)
     rows = [(*_seen_through(window, box), Label.IGNORE) for box in ignored]
     for box in people:
         rows.insert(0, (*_seen_through(window, box), _label_in(window, box, lens)))
-    boxes = np.array(sorted(rows, key=lambda row: row[4]), np.float32).reshape(-1, 5)
-    boxes[:, :4] = boxes[:, :4].clip(0, _SIDE_PX)
     return Sample(
         "clip",
         cut(frame.picture, window, (_SIDE_PX, _SIDE_PX), 1, 1),
-        boxes[(boxes[:, 2:4] - boxes[:, :2]).min(axis=1) > 2],
+        _within_piece(sorted(rows, key=lambda row: row[4])),
         "exact",
         difference=cut(frame.difference, window, (_SIDE_PX // 2,) * 2, shrink, shrink),
     )
+
+
+def _within_piece(rows: Sequence[Sequence[float]]) -> Floats:
+    boxes = np.array(rows, np.float32).reshape(-1, 5)
+    boxes[:, :4] = boxes[:, :4].clip(0, _SIDE_PX)
+    return boxes[(boxes[:, 2:4] - boxes[:, :2]).min(axis=1) > _LEAST_SIDE_PX]
 
 
 def _seen_through(window: Box, box: Box) -> tuple[float, float, float, float]:

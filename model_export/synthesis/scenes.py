@@ -29,6 +29,7 @@ class Mix:
     without_background: float = 0.14  # of all kinds: a first frame, or a crop from Frigate
     cut_off: float = 0.15  # of all kinds: the frame's edge runs through someone
     brightened: float = 0.6  # of dark scenes, as `grid` does where the whole frame is dark
+    disturbed: float = 1.0  # of all kinds: may have shake, wind, patches of light or rain
     casting: Casting = Casting()
 
 
@@ -71,7 +72,8 @@ class Scenes:
 
     def filmed(self, canvas: Canvas, person_px: float) -> TrainingScene:
         dice = self._dice
-        disturb(canvas, dice)
+        if dice.chance(self._mix.disturbed):
+            disturb(canvas, dice)
         develop(canvas, dice, softness=min(1.6, 0.55 + person_px / 70))
         picture, background, boxes = canvas.picture, canvas.background, canvas.labels()
         gain = dimness_of(background) if dice.chance(self._mix.brightened) else 1

@@ -46,6 +46,18 @@ class Stage:
         canvas.boxes = []
         return canvas
 
+    def furnish(self, canvas: Canvas, things: int) -> None:
+        """Things that have always been there, of up to a third of the place's size."""
+        dice, (height, width) = self._dice, canvas.picture.shape[:2]
+        for _ in range(things):
+            make = dice.choice((shape, shape, branch))
+            thing = make(dice, self.place(_TEXTURE_SIZE).picture)
+            thing = thing.posed(width * dice.scale(0.08, 0.4), dice.uniform(0, 360), 1, False)
+            thing = thing.relit(dice.scale(0.5, 3), dice.uniform(15, 200))
+            left, top = (dice.randrange(side) - thing.size // 2 for side in (width, height))
+            for plane in canvas.picture, canvas.background:
+                blend(plane, thing, left, top)
+
     def populate(self, canvas: Canvas, person_px: float, people: int, movers: int) -> None:
         dice = self._dice
         height, width = canvas.picture.shape[:2]
@@ -92,9 +104,12 @@ class Stage:
     def populate_circle(self, canvas: Canvas, person_px: float, people: int, movers: int) -> None:
         """As a ceiling fisheye shows people: heads point outwards, and the furthest are small."""
         dice, middle = self._dice, len(canvas.picture) / 2
-        cast = []
+        cast: list[tuple[float, float, Cutout, Label]] = []
         for index in range(people + movers):
-            radius, turn = dice.uniform(0.02, 0.85) ** 0.7, dice.uniform(-math.pi, math.pi)
+            radius, turn = dice.uniform(0.02, 0.93) ** 0.65, dice.uniform(-math.pi, math.pi)
+            if cast and dice.chance(0.25):  # beside the last one
+                radius, turn, last, _ = cast[-1]
+                turn += dice.choice((-1, 1)) * dice.uniform(0.3, 0.8) * last.size / middle / radius
             size_px = person_px * dice.scale(0.8, 1.25) * (1 - 1.8 * (radius - 0.35) ** 2)
             if index >= people:
                 cutout, label = self._thing(size_px * dice.scale(0.4, 1.5))
@@ -108,6 +123,9 @@ class Stage:
             height, width = cutout.alpha.shape
             left = round(middle * (1 + radius * math.sin(turn)) - width / 2)
             top = round(middle * (1 - radius * math.cos(turn)) - height / 2)
+            if dice.chance(0.1):  # has gone, and left a ghost
+                blend(canvas.background, cutout, left, top, min(1, dice.uniform(0.4, 2)))
+                continue
             if dice.chance(0.5):
                 across, down = (round(dice.gauss(0, 0.2 * cutout.size)) for _ in range(2))
                 blend(canvas.picture, shadow_of(cutout, dice), left + across, top + down)
@@ -168,6 +186,8 @@ class Stage:
             cutout = cutout.relit(dice.uniform(0.35, 1.15), dice.scale(25, 170))
         if dice.chance(0.12):  # smeared by its own movement
             smear = max(2, round(cutout.size * dice.uniform(0.02, 0.07))), 1
+            if dice.chance(self._casting.turned):  # which is fast, close under a camera
+                smear = dice.choice(((1, 2 * smear[0]), (2 * smear[0], 1)))
             cutout = Cutout(cv2.blur(cutout.picture, smear), cv2.blur(cutout.alpha, smear))
         return cutout
 

@@ -5,12 +5,15 @@ from functools import partial
 from itertools import accumulate
 from typing import Generic, TypeVar
 
+import cv2
+
 from model_export.data.corpus import OBJECTS, Label, Sample
 from model_export.synthesis.cutouts import Cutout, cut_from
 from model_export.synthesis.dice import Dice
 
 Item = TypeVar("Item")
 
+_LEAST_SPREAD_GREY = 16
 _MOVERS = [label for label in Label if label >= Label.MOVER]
 
 
@@ -44,7 +47,7 @@ class Stock:
         self.places = samples(_is_empty)
         self.showing = {label: samples(partial(_shows, label)) for label in OBJECTS}
         self.rendered = cutouts(_ready_person, power=1)
-        self.overhead = cutouts(lambda s: _ready_person(s) if s.from_above else [], power=1)
+        self.overhead = cutouts(_from_above, power=0.5)  # so that the few real ones count
         self.people = cutouts(lambda s: cut_from(s, Label.PERSON, whole=True))
         self.upright = self.people.only(_is_upright)
         self.garments = cutouts(lambda s: cut_from(s, Label.THING) if s.kind == "cutout" else [])
@@ -59,6 +62,18 @@ def _ready_person(sample: Sample) -> list[Cutout]:
     if sample.kind == "cutout" and sample.masks is not None and not len(sample.boxes):
         return [Cutout(sample.picture, sample.masks)]
     return []
+
+
+def _from_above(sample: Sample) -> list[Cutout]:
+    if not sample.from_above:
+        return []
+    real = cut_from(sample, Label.PERSON, whole=True)
+    return [*_ready_person(sample), *filter(_has_detail, real)]
+
+
+def _has_detail(cutout: Cutout) -> bool:
+    """From above, a shape without any would teach that every blob is a person."""
+    return cv2.meanStdDev(cutout.picture, mask=cutout.alpha // 255)[1].max() > _LEAST_SPREAD_GREY
 
 
 def _shows(label: Label, sample: Sample) -> bool:

@@ -13,7 +13,7 @@ from model_export.synthesis.canvas import Canvas, blend
 from model_export.synthesis.cutouts import Cutout, branch, cut_from, shape
 from model_export.synthesis.dice import Dice
 from model_export.synthesis.lookalikes import flag, hung_up, pied, shadow_of
-from model_export.synthesis.staging import Stage
+from model_export.synthesis.staging import Casting, Stage
 from model_export.synthesis.stock import Shelf, Stock
 from model_export.verifier.mining import is_clear_of_people
 from nvr_plugin.detectors.verifier import CROP_SIZE, window_on
@@ -23,6 +23,7 @@ from nvr_plugin.vision.frames import Picture
 from nvr_plugin.vision.sampling import smooth_sample
 
 _LEAST_PX = 18
+_ROUND_SHAPE = 1.3  # straight under a camera, where no way is up
 _STAGE_SIZE = (128, 128)
 _CLASS_OF: dict[Label, str | None] = {label: label.name.lower() for label in Label}
 _CLASS_OF |= {Label.THING: "nothing", Label.MOVER: None}
@@ -48,6 +49,8 @@ class Subjects:
             label: Shelf([[each for each in group if each.label == label] for group in groups], 0.6)
             for label in Label
         }
+        above = [[e for e in g if e.from_above and e.label == Label.PERSON] for g in groups]
+        self.from_above = Shelf(above, 0.2)  # real ones are few
         samples = [sample for group in sets.values() for sample in group]
         self.cutouts = [each for each in samples if each.kind == "cutout" and not len(each.boxes)]
         self.outlined = {
@@ -76,9 +79,10 @@ def _boxed(sample: Sample) -> list[Boxed]:
 class Crops:
     """Each comes with the name of its class, or None if it is only known to be no person."""
 
-    def __init__(self, subjects: Subjects, seed: int) -> None:
-        self._subjects, self._dice = subjects, (dice := Dice(seed))
-        self._stage, boxed = Stage(subjects.stock, dice), subjects.boxed
+    def __init__(self, subjects: Subjects, seed: int, from_above: bool = False) -> None:
+        self._subjects, self._dice, self._from_above = subjects, (dice := Dice(seed)), from_above
+        self._stage = Stage(subjects.stock, dice, Casting(turned=from_above / 2))
+        boxed = subjects.boxed
         shares = {
             Label.PERSON: 36, Label.CAR: 7, Label.DOG: 6.5, Label.CAT: 4.5, Label.ANIMAL: 4,
             Label.THING: 3,
@@ -93,6 +97,8 @@ class Crops:
             (self._pasted_person, 11 * bool(subjects.cutouts)),
             (self._pasted_animal, 12 * any(subjects.outlined.values())),
             (self._pasted_lookalike, 12),
+            (lambda: subjects.from_above.draw(dice), 20 * from_above * bool(subjects.from_above)),
+            (self._pasted_from_above, 25 * from_above * bool(subjects.stock.overhead)),
         ]
         self._makers, self._weights = zip(*makers, strict=True)
 
@@ -102,7 +108,8 @@ class Crops:
         if dice.chance(0.22):
             picture, box = self._cut_off(picture, box)
         window = window_on(self._misplaced(box))
-        if label in _ANIMALS and dice.chance(0.25):
+        is_round = self._from_above and box.height < _ROUND_SHAPE * box.width
+        if (label in _ANIMALS and dice.chance(0.25)) or (is_round and dice.chance(0.7)):
             window = window._replace(angle=dice.uniform(-math.pi, math.pi))
         side = round(min(CROP_SIZE[0], dice.scale(30, 300), max(30, window.size * 2)))
         crop = smooth_sample(picture, window, (side, side))
@@ -112,6 +119,9 @@ class Crops:
         is_whole = box.height > 2 * box.width or label not in (Label.PERSON, Label.THING)
         if is_whole and dice.chance(0.12):
             crop = np.ascontiguousarray(np.rot90(crop, dice.choice((1, 3))))
+        if self._from_above and dice.chance(0.25):  # close under a camera, all moves fast
+            smear = max(2, round(side * dice.uniform(0.03, 0.12)))
+            crop = cv2.blur(crop, dice.choice(((smear, 1), (1, smear))))
         crop = cv2.resize(self._filmed(crop), CROP_SIZE)
         name = "person from above" if from_above and label == Label.PERSON else _CLASS_OF[label]
         return cv2.flip(crop, 1) if dice.chance(0.5) else crop, name
@@ -190,6 +200,10 @@ class Crops:
         elif is_upright and dice.chance(0.25):
             degrees = dice.gauss(90, 25)
         return self._pasted(person, degrees, Label.PERSON)._replace(from_above=from_above)
+
+    def _pasted_from_above(self) -> Boxed:
+        person = self._subjects.stock.overhead.draw(self._dice)
+        return self._pasted(person, self._dice.gauss(0, 9), Label.PERSON)._replace(from_above=True)
 
     def _pasted_animal(self) -> Boxed:
         """At any angle, as pets are seen from above."""

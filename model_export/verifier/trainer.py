@@ -1,8 +1,7 @@
 """Fine-tuning the verifier, and writing it as one 8-bit file."""
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -39,20 +38,18 @@ _UNKNOWN_IS_NOTHING = 0.3  # most unlabelled things are, though a few are cars o
 _SAMPLES = "samples.npy"  # crops that set the 8-bit ranges at export
 
 
-def train(corpus: Path, run: Run) -> None:
+def train(corpus: Path, run: Run, from_above: bool = False) -> None:
     sets = turned_upright(read_corpus(corpus, colour=True))
-    subjects = Subjects(sets, _mistakes(sets))
+    new_crops = partial(Crops, Subjects(sets, _mistakes(sets)), from_above=from_above)
     run.folder.mkdir(parents=True, exist_ok=True)
-    samples = next(_batches(subjects, 512, run.seed))[0]
+    samples = next(_batches(new_crops, 512, run.seed))[0]
     with replacing(run.folder / _SAMPLES) as draft, draft.open("wb") as file:
         np.save(file, samples)
     torch.manual_seed(run.seed)
     network = _first_network(run, torch.from_numpy(samples).float())
     size, echoes = (384, 2) if best_device().type == "cuda" else (64, 0)
-    batches, losses = partial(_batches, subjects, size), partial(_losses, network)
-    fit(
-        network, losses, batches, replace(run, start=None), _LEARNING_RATE, echoes, fixed_norms=True
-    )
+    batches, losses = partial(_batches, new_crops, size), partial(_losses, network)
+    fit(network, losses, batches, run, _LEARNING_RATE, echoes, fixed_norms=True)
 
 
 def _first_network(run: Run, samples: Tensor) -> VerifierNetwork:
@@ -93,9 +90,11 @@ def _mistakes(sets: Mapping[str, Sequence[Sample]]) -> list[list[Boxed]]:
     ]
 
 
-def _batches(subjects: Subjects, size: int, seed: int) -> Iterator[tuple[np.ndarray, ...]]:
+def _batches(
+    new_crops: Callable[[int], Crops], size: int, seed: int
+) -> Iterator[tuple[np.ndarray, ...]]:
     """Planes, the index of each crop's class, and whether that class is only a guess."""
-    crops = Crops(subjects, seed)
+    crops = new_crops(seed)
     while True:
         pictures, names = zip(*(crops.make() for _ in range(size)), strict=True)
         classes = [CLASSES.index(name or "nothing") for name in names]

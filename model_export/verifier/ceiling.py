@@ -1,0 +1,12 @@
+"""Training the verifier for cameras that look straight down."""
+
+from pathlib import Path
+
+from model_export.training import Run
+from model_export.verifier import trainer
+
+export = trainer.export
+
+
+def train(corpus: Path, run: Run) -> None:
+    trainer.train(corpus, run, from_above=True)
