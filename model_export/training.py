@@ -98,8 +98,6 @@ def fit(
         saved = read_checkpoint(run.folder)
         optimizer.load_state_dict(saved["optimizer"])
         seconds, steps = saved["seconds"], saved["steps"]
-    elif run.start:
-        load_weights(model, run.start)
     run.folder.mkdir(parents=True, exist_ok=True)
     total, saved_at = run.minutes * 60, seconds
     if seconds >= total:

@@ -1,7 +1,7 @@
 """Training the finder and the judge together."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -61,7 +61,7 @@ def train(corpus: Path, run: Run, purpose: Purpose = Purpose()) -> None:
     size, echoes = (768, 30) if best_device().type == "cuda" else (32, 0)
     batches = partial(_batches, partial(purpose.new_scenes, stock), size)
     varied = compiled(partial(_varied_losses, grid, purpose.tilt_radians))
-    fit(grid, varied, batches, replace(run, start=None), rate, echoes, inner_weights(grid))
+    fit(grid, varied, batches, run, rate, echoes, inner_weights(grid))
 
 
 def export(run_folder: Path, target: Path) -> None:

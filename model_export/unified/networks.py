@@ -1,6 +1,8 @@
 """The paper's network: five or four convolutions, four pools and two fully connected layers."""
 
 import copy
+from collections.abc import Mapping, Sequence
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -8,8 +10,8 @@ from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from nvr_plugin.detectors.unified import CELL_NUMBERS, CELLS
 
-_FILTERS = (16, 64, 112, 32, 32)
-_KERNELS = (5, 3, 3, 5, 3)
+_FILTERS = (16, 32, 64, 32)
+_KERNELS = (5, 3, 3, 5)
 _HIDDEN_A_CELL = 16
 _LEAK = 0.1
 _FREE_GAIN = 0.002  # slows the unshared weights, each of which sees few examples
@@ -43,43 +45,59 @@ class FullyConnected(nn.Module):
 
 
 class Unified(nn.Module):
-    """Planes from 0 to 255 in; (scenes, rows, columns, 11) out."""
+    """Planes from 0 to 255 in; (scenes, rows, columns, 11) out of each head.
 
-    def __init__(self, planes: int, convolutions: int) -> None:
+    The heads, each named with its number of convolutions, share the first four.
+    """
+
+    def __init__(
+        self, planes: int, heads: Mapping[str, int], filters: Sequence[int] = _FILTERS
+    ) -> None:
         super().__init__()
-        self.body = nn.Sequential()
-        for index in range(convolutions):
-            inputs, filters, kernel = (planes, *_FILTERS)[index], _FILTERS[index], _KERNELS[index]
-            stride = 1 if index else 2
-            self.body.append(nn.Conv2d(inputs, filters, kernel, stride, kernel // 2, bias=False))
-            self.body.append(nn.BatchNorm2d(filters))
-            if index < 4:
-                self.body.append(nn.MaxPool2d(2))
-            self.body.append(nn.LeakyReLU(_LEAK))
-        last = FullyConnected(_HIDDEN_A_CELL, CELL_NUMBERS, reach=1)
-        last.shared.weight.data *= 0.1
-        last.shared.bias = nn.Parameter(torch.tensor(_FIRST_CELL))
-        first = FullyConnected(filters, _HIDDEN_A_CELL, reach=2)
-        self.head = nn.Sequential(first, nn.LeakyReLU(_LEAK), nn.Dropout(0.01), last)
+        self.planes, self.body = planes, nn.Sequential()
+        for index, kernel in enumerate(_KERNELS):
+            inputs, stride = (planes, *filters)[index], 1 if index else 2
+            self.body.extend(_block(inputs, filters[index], kernel, stride, nn.MaxPool2d(2)))
+        self.heads = nn.ModuleDict({name: _head(count) for name, count in heads.items()})
 
-    def forward(self, planes: Tensor) -> Tensor:
-        features = self.body(planes)
+    def forward(self, planes: Tensor) -> dict[str, Tensor]:
+        features = self.body(planes).float()
         # Half precision is too coarse for the places of small people.
         with torch.autocast(planes.device.type, enabled=False):
-            return self.head(features.float()).permute(0, 2, 3, 1)
+            return {name: head(features).permute(0, 2, 3, 1) for name, head in self.heads.items()}
 
-    def plain(self) -> nn.Sequential:
-        """The network as it ships: no batch norm, no dropout, matrices, and a flat output."""
+    def plain(self, name: str) -> nn.Sequential:
+        """One network as it ships: no batch norm, no dropout, matrices, and a flat output."""
         network = copy.deepcopy(self).eval()
         layers: list[nn.Module] = []
-        for layer in *network.body, nn.Flatten(), *network.head:
-            if isinstance(layer, nn.BatchNorm2d) and isinstance(layers[-1], nn.Conv2d):
-                layers[-1] = fuse_conv_bn_eval(layers[-1], layer)
+        for layer in *network.body, *network.heads[name].children():
+            if isinstance(layer, nn.BatchNorm2d):
+                index = -2 if isinstance(layers[-1], nn.MaxPool2d) else -1
+                layers[index] = fuse_conv_bn_eval(cast(nn.Conv2d, layers[index]), layer)
             elif isinstance(layer, FullyConnected):
-                layers.append(layer.as_linear())
+                layers += nn.Flatten(), layer.as_linear()
             elif not isinstance(layer, nn.Dropout):
                 layers.append(layer)
         cell_by_cell = torch.arange(CELL_NUMBERS * CELLS**2).view(CELL_NUMBERS, -1).T.flatten()
         for parameter in layers[-1].parameters():
             parameter.data = parameter.data[cell_by_cell]
         return nn.Sequential(*layers)
+
+
+def _block(inputs: int, filters: int, kernel: int, stride: int, *pool: nn.Module) -> nn.Sequential:
+    """A norm after the pool costs a quarter as much. With no gain, it folds back across it."""
+    convolution = nn.Conv2d(inputs, filters, kernel, stride, kernel // 2, bias=False)
+    norm = nn.BatchNorm2d(filters)
+    norm.weight.requires_grad_(False)
+    return nn.Sequential(convolution, *pool, norm, nn.LeakyReLU(_LEAK))
+
+
+def _head(convolutions: int) -> nn.Sequential:
+    filters, head = _FILTERS[-1], nn.Sequential()
+    for _ in range(convolutions - len(_FILTERS)):
+        head.extend(_block(filters, filters, kernel=3, stride=1))
+    first = FullyConnected(filters, _HIDDEN_A_CELL, reach=2)
+    last = FullyConnected(_HIDDEN_A_CELL, CELL_NUMBERS, reach=1)
+    last.shared.weight.data *= 0.1
+    last.shared.bias = nn.Parameter(torch.tensor(_FIRST_CELL))
+    return head.extend([first, nn.LeakyReLU(_LEAK), nn.Dropout(0.01), last])

@@ -1,6 +1,6 @@
 """Training the unified networks side by side, so that each sees exactly the same scenes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -23,18 +23,21 @@ from model_export.training import (
 )
 from model_export.unified import feed
 from model_export.unified.losses import targets_of, yolo_loss
+from model_export.unified.migration import separate_networks
 from model_export.unified.networks import Unified
 from nvr_plugin.detectors.unified import SIDE_PX
 from nvr_plugin.files import write_atomically
 
 RGB_ONLY = "rgb-only"  # the paper's comparison
 
-# By name: which of the feed's planes a network takes, and its number of convolutions.
-_NETWORKS = {"unified-5": ((0, 2), 5), "unified-4": ((0, 2), 4), RGB_ONLY: ((2, 5), 5)}
+# By what a network sees: which of the feed's planes those are, and its heads' convolutions.
+_PLANES = {"foreground": [0, 1], "colour": [2, 3, 4]}
+_HEADS = {"foreground": {"unified-5": 5, "unified-4": 4}, "colour": {RGB_ONLY: 5}}
 
 
 @dataclass(frozen=True)
 class Purpose:
+    frames: feed.Frames = feed.from_the_side
     from_above: bool = False
     overlap_weight: float = 1.0
     with_rgb_only: bool = False
@@ -46,41 +49,40 @@ def train(corpus: Path, run: Run, purpose: Purpose = Purpose()) -> None:
     networks = _networks(purpose.with_rgb_only)
     if run.start:  # which may have an RGB-only network too
         started = _read_run(run.start)
-        networks.update({name: started[name] for name in networks if name in started})
-    size, echoes, rate = (128, 15, 3e-3) if best_device().type == "cuda" else (16, 0, 7e-4)
+        networks.update({sight: started[sight] for sight in networks if sight in started})
+    size, echoes = (128, 15) if best_device().type == "cuda" else (16, 0)
 
     def losses(planes: Tensor, rows: Tensor) -> dict[str, Tensor]:
         planes, rows = reframed(planes.float(), rows, purpose.from_above)
-        parts, targets = {}, targets_of(rows)
-        for name, network in networks.items():
-            own = planes[:, slice(*_NETWORKS[name][0])]
+        cells, targets = {}, targets_of(rows)
+        for sight, network in networks.items():
+            own = planes[:, _PLANES[sight]].contiguous(memory_format=torch.channels_last)
             with mixed_precision():
-                cells = network(own.contiguous(memory_format=torch.channels_last))
-            parts[name] = yolo_loss(cells, targets, purpose.overlap_weight)
-        return parts
+                cells |= network(own)
+        return {name: yolo_loss(cells[name], targets, purpose.overlap_weight) for name in cells}
 
-    frames = feed.from_above if purpose.from_above else feed.from_the_side
-    batches = partial(feed.batches, frames, stock, size)
     fit(
         networks,
         compiled(losses),
-        batches,
-        replace(run, start=None),
-        rate,
-        echoes,
-        inner_weights(networks),
+        partial(feed.batches, purpose.frames, stock, size),
+        run,
+        echoes=echoes,
+        orthogonal=inner_weights(networks),
     )
 
 
 def export(run_folder: Path, target: Path) -> None:
     """Writes a folder with one ONNX file for each network."""
-    networks = _read_run(run_folder)
+    networks = (
+        separate_networks(read_checkpoint(run_folder)["model"]) or _read_run(run_folder).values()
+    )
     target.mkdir(parents=True, exist_ok=True)
-    for name, network in networks.items():
+    for network in networks:
         assert isinstance(network, Unified)
-        example = torch.zeros(1, len(range(*_NETWORKS[name][0])), SIDE_PX, SIDE_PX)
-        model = with_half_weights(traced(network.plain(), example, {}))
-        write_atomically(target / f"{name}.onnx", model.SerializeToString())
+        example = torch.zeros(1, network.planes, SIDE_PX, SIDE_PX)
+        for name in network.heads:
+            model = with_half_weights(traced(network.plain(name), example, {}))
+            write_atomically(target / f"{name}.onnx", model.SerializeToString())
 
 
 def _read_run(folder: Path) -> nn.ModuleDict:
@@ -90,10 +92,5 @@ def _read_run(folder: Path) -> nn.ModuleDict:
 
 
 def _networks(with_rgb_only: bool) -> nn.ModuleDict:
-    return nn.ModuleDict(
-        {
-            name: Unified(end - start, convolutions)
-            for name, ((start, end), convolutions) in _NETWORKS.items()
-            if with_rgb_only or name != RGB_ONLY
-        }
-    )
+    sights = _HEADS if with_rgb_only else ["foreground"]
+    return nn.ModuleDict({sight: Unified(len(_PLANES[sight]), _HEADS[sight]) for sight in sights})

@@ -3,14 +3,19 @@ import numpy as np
 import onnx
 import pytest
 import torch
+from torch import nn
 
 from model_export.data.corpus import Label, read_corpus
 from model_export.synthesis.batches import reframed
+from model_export.synthesis.canvas import Canvas
+from model_export.synthesis.company import bring_together, turned
+from model_export.synthesis.dice import Dice
 from model_export.synthesis.scenes import TrainingScene
 from model_export.training import read_checkpoint
 from model_export.unified.feed import example_of
 from model_export.unified.losses import targets_of, yolo_loss
-from model_export.unified.networks import Unified
+from model_export.unified.migration import separate_networks
+from model_export.unified.networks import FullyConnected, Unified
 from nvr_plugin import open_detector
 from nvr_plugin.detectors.networks import SHIPPED_MODELS
 from nvr_plugin.detectors.unified import CELLS, SIDE_PX, decode
@@ -67,13 +72,50 @@ def test_rectangles_and_targets_stay_on_the_person(seed):
         np.testing.assert_allclose(corners_of(cells), drawn, atol=2)
 
 
-def test_the_plain_network_gives_what_was_trained():
-    network, planes = Unified(2, 4), 255 * torch.rand(2, 2, SIDE_PX, SIDE_PX)
+@pytest.mark.parametrize("convolutions", [5, 4])
+def test_the_plain_network_gives_what_was_trained(convolutions):
+    network, planes = Unified(2, {"own": convolutions}), 255 * torch.rand(2, 2, SIDE_PX, SIDE_PX)
     network(planes)  # gives the batch norms something to fold
-    for layer in network.head[0], network.head[-1]:
-        layer.free.data.normal_(0, 1)
-    expected = network.eval()(planes).flatten(1)
-    torch.testing.assert_close(network.plain()(planes), expected, atol=1e-3, rtol=1e-3)
+    for name, parameter in network.named_parameters():
+        if parameter.requires_grad and name.endswith(("free", "bias")):
+            parameter.data.normal_(0, 1)
+    expected = network.eval()(planes)["own"].flatten(1)
+    torch.testing.assert_close(network.plain("own")(planes), expected, atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("convolutions", [5, 4])
+def test_a_checkpoint_of_the_first_release_gives_the_same_network(convolutions):
+    body, sizes = nn.Sequential(), (2, 16, 64, 112, 32, 32)
+    for index, kernel in enumerate((5, 3, 3, 5, 3)[:convolutions]):
+        stride, norm = 1 if index else 2, nn.BatchNorm2d(sizes[index + 1])
+        nn.init.normal_(norm.weight)
+        body.append(nn.Conv2d(*sizes[index : index + 2], kernel, stride, kernel // 2, bias=False))
+        body.extend([norm, *[nn.MaxPool2d(2)] * (index < 4), nn.LeakyReLU(0.1)])
+    first, last = FullyConnected(32, 16, 2), FullyConnected(16, 11, 1)
+    head = nn.Sequential(first, nn.LeakyReLU(0.1), nn.Dropout(0.01), last)
+    name, planes = f"unified-{convolutions}", 255 * torch.rand(2, 2, SIDE_PX, SIDE_PX)
+    old = nn.ModuleDict({name: nn.ModuleDict({"body": body, "head": head})})
+    body(planes)
+    old.eval()
+    (network,) = separate_networks(old.state_dict())
+    expected = head(body(planes)).permute(0, 2, 3, 1).flatten(1)
+    torch.testing.assert_close(network.plain(name)(planes), expected, atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("quarters", range(4))
+def test_people_of_several_frames_keep_their_boxes_in_a_new_place(quarters):
+    def frame(left, top):
+        empty = np.full((SIDE_PX, SIDE_PX), 120, np.uint8)
+        picture = cv2.rectangle(empty.copy(), (left, top, 30, 50), 220, cv2.FILLED)
+        return turned(Canvas(picture, empty, [[left, top, left + 30, top + 50, 1]]), quarters)
+
+    place = Canvas(*np.full((2, SIDE_PX, SIDE_PX), 40, np.uint8))
+    bring_together(place, [frame(20, 30), frame(24, 30), frame(150, 100)], Dice(0))
+    stats = cv2.connectedComponentsWithStats(np.uint8(place.picture > 130))[2][1:, :4]
+    drawn = sorted([left, top, left + wide, top + tall] for left, top, wide, tall in stats.tolist())
+    assert len(drawn) == 2  # the second would stand inside the first
+    assert drawn == sorted(place.labels()[:, :4].tolist())
+    assert (place.background == 40).all()
 
 
 @pytest.mark.parametrize("convolutions", [5, 4])
@@ -107,4 +149,4 @@ def test_the_paper_s_protocol_also_trains_rgb_only(model_export, tmp_path):
     assert {each.picture.shape for each in samples} == {frames[0].shape[:2]}
     words = "--detector", "unified-paper", "--minutes", 0.002, "--workers", 0
     model_export("train", tmp_path / "corpus", "-o", tmp_path, *words)
-    assert read_checkpoint(tmp_path)["model"]["rgb-only.body.0.weight"].shape[1] == 3
+    assert read_checkpoint(tmp_path)["model"]["colour.body.0.weight"].shape[1] == 3
