@@ -42,8 +42,9 @@ def labelled(clip: Clip) -> Counts:
     return counts
 
 
-def counted(clip: Clip, detector_name: str, every: int) -> Counts:
-    detector, visits, changes = open_detector(detector_name), Visits(clip.name, lines=LINES), []
+def counted(clip: Clip, detector_name: str, every: int, lines: dict[str, Line] = LINES) -> Counts:
+    detector = open_detector(detector_name, lens=clip.lens)
+    visits, changes = Visits(clip.name, lines=lines), []
     for number, seconds, picture in clip.frames():
         if (number - 1) % every == 0:
             people, size = detector.detect(picture, seconds), (picture.shape[1], picture.shape[0])

@@ -1,6 +1,7 @@
 """`model-export fit`."""
 
 from pathlib import Path
+from typing import get_args
 
 import click
 
@@ -15,7 +16,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.command()
 @click.argument("model", type=_FOLDER)
 @click.argument("folders", metavar="CLIPS...", nargs=-1, required=True, type=_FOLDER)
-@click.option("--lens", type=click.Choice(["perspective", "fisheye"]), default="perspective")
+@click.option("--lens", type=click.Choice(get_args(LensName)), default="perspective")
 def command(model: Path, folders: tuple[Path, ...], lens: LensName) -> None:
     """Fit the weights that make MODEL's scores to labelled CLIPS, and store them in it."""
     found = {clip.folder.resolve(): clip for folder in folders for clip in find_clips(folder)}

@@ -2,6 +2,7 @@
 
 import zlib
 from pathlib import Path
+from typing import get_args
 
 import click
 import cv2
@@ -19,6 +20,7 @@ from model_export.rendering.replay import replay_sets
 from model_export.rendering.rooms import random_room
 from model_export.rendering.samples import sample_cutouts
 from nvr_plugin.files import write_atomically
+from nvr_plugin.vision.lens import LensName
 
 _PET_PX = 96
 
@@ -83,7 +85,7 @@ def pets(folder: Path, count: int, seed: int) -> None:
 @bodies_option
 @click.option(
     "--lens",
-    type=click.Choice(["fisheye", "top-down", "perspective"]),
+    type=click.Choice(get_args(LensName)),
     default="fisheye",
     show_default=True,
 )

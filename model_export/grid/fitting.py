@@ -21,7 +21,6 @@ from nvr_plugin.evaluation.matching import MIN_IGNORED_SHARE, MIN_IOU, overlaps_
 from nvr_plugin.files import write_atomically
 from nvr_plugin.tracking.appearance import Appearance, bounded
 from nvr_plugin.tracking.track import Track
-from nvr_plugin.tracking.tracker import Tracker
 from nvr_plugin.tracking.weights import TrackEvidence, TrackWeights
 from nvr_plugin.vision.boxes import Box, corner_array
 from nvr_plugin.vision.lens import LensName
@@ -89,8 +88,7 @@ def _watch(
     for clip in tqdm(clips, "watching", unit="clip", disable=None):
         model, appearance = _NotingModel(settings), _NotingAppearance(calibration.tracks)
         model.box_weights = calibration.boxes
-        pipeline, labels = Pipeline(settings, model), clip.read_labels()
-        pipeline.trackers = [Tracker(appearance)]
+        pipeline, labels = Pipeline(settings, model, appearance), clip.read_labels()
         found: dict[str, list[list[float]]] = defaultdict(list)
         for number, seconds, picture in clip.frames():
             model.rows, appearance.rows = [], {}

@@ -17,4 +17,4 @@ export = trainer.export
 
 
 def train(corpus: Path, run: Run) -> None:
-    trainer.train(corpus, run, trainer.Purpose(partial(Scenes, mix=_MIX), 1 + len(OBJECTS)))
+    trainer.train(corpus, run, trainer.Purpose(partial(Scenes, mix=_MIX), classes=1 + len(OBJECTS)))

@@ -1,6 +1,6 @@
 """Training the finder and the judge together."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from model_export.data.ceiling import turned_upright
-from model_export.data.corpus import read_corpus
+from model_export.data.corpus import Sample, read_corpus
 from model_export.grid.losses import losses
 from model_export.grid.networks import Grid, unfold
 from model_export.synthesis.batches import padded, reframed
@@ -32,18 +32,22 @@ from nvr_plugin.vision.background import NEUTRAL
 _LEARNING_RATE, _TUNING_RATE = 3e-3, 3e-4
 _SAMPLES = "samples.npy"  # scenes that set the 8-bit ranges at export
 
+_Sets = Mapping[str, Sequence[Sample]]
+
 
 @dataclass(frozen=True)
 class Purpose:
     """What sets one kind of grid model apart."""
 
     new_scenes: Callable[[Stock, int], Scenes] = Scenes  # from a seed
+    arranged: Callable[[_Sets], _Sets] = turned_upright
     classes: int = 1
     tilt_radians: float = 0.0
+    is_turned: bool = False  # by right angles, as well as mirrored
 
 
 def train(corpus: Path, run: Run, purpose: Purpose = Purpose()) -> None:
-    stock = Stock(turned_upright(read_corpus(corpus)))
+    stock = Stock(purpose.arranged(read_corpus(corpus)))
     run.folder.mkdir(parents=True, exist_ok=True)
     planes, rows = batch_of(purpose.new_scenes(stock, run.seed), 64)
     with replacing(run.folder / _SAMPLES) as draft, draft.open("wb") as file:
@@ -60,7 +64,7 @@ def train(corpus: Path, run: Run, purpose: Purpose = Purpose()) -> None:
     grid.set_classes(purpose.classes)
     size, echoes = (768, 30) if best_device().type == "cuda" else (32, 0)
     batches = partial(_batches, partial(purpose.new_scenes, stock), size)
-    varied = compiled(partial(_varied_losses, grid, purpose.tilt_radians))
+    varied = compiled(partial(_varied_losses, grid, purpose))
     fit(grid, varied, batches, run, rate, echoes, inner_weights(grid))
 
 
@@ -84,12 +88,10 @@ def batch_of(scenes: Scenes, size: int) -> tuple[np.ndarray, np.ndarray]:
     return planes, padded([scene.boxes for scene in made])
 
 
-def _varied_losses(
-    grid: Grid, tilt_radians: float, planes: Tensor, rows: Tensor
-) -> dict[str, Tensor]:
+def _varied_losses(grid: Grid, purpose: Purpose, planes: Tensor, rows: Tensor) -> dict[str, Tensor]:
     gains = 0.85 + 0.3 * torch.rand_like(planes[..., :1, :1], dtype=torch.float)
-    planes, rows = reframed((planes.float() - NEUTRAL) * gains, rows)
-    return losses(grid, (planes + NEUTRAL).clamp(0, 255), rows, tilt_radians)
+    planes, rows = reframed((planes.float() - NEUTRAL) * gains, rows, purpose.is_turned)
+    return losses(grid, (planes + NEUTRAL).clamp(0, 255), rows, purpose.tilt_radians)
 
 
 def _batches(

@@ -43,7 +43,7 @@ def write_clip(
                 if counts:
                     rotated.append(f"{index + 1},{person + 1},{_decimals(box)}\n")
     write_atomically(folder / "gt.txt", "".join(upright).encode())
-    if camera.lens != "perspective":
+    if camera.lens == "fisheye":
         write_atomically(folder / "gt_rotated.txt", "".join(rotated).encode())
     write_atomically(folder / "clip.json", _description(folder.name, camera, frame_count))
 
@@ -51,11 +51,11 @@ def write_clip(
 def person_box(camera: Camera, figure: Figure, mesh: Mesh) -> np.ndarray:
     """(cx, cy, width, height, degrees clockwise) round the whole person, hidden parts too.
 
-    From straight above its height runs from feet to head; otherwise it is upright.
+    Under a fisheye its height runs from feet to head; otherwise it is upright.
     """
     outline = camera.project(mesh.vertices)
     angle = 0.0
-    if camera.lens != "perspective":
+    if camera.lens == "fisheye":
         head, feet = (figure.body.share_of(bone) > 0.5 for bone in ("Head", "Foot"))
         x, y = outline[np.flatnonzero(head)].mean(axis=0) - outline[np.flatnonzero(feet)].mean(
             axis=0

@@ -26,6 +26,7 @@ class Casting:
     cutouts: float = 0.0  # of the rest taken from any ready cut-outs, however small they are
     objects: float = 0.25  # of movers that are a whole car, dog or cat
     turned: float = 0.0  # of places and things, since a floor has no way up
+    straight_down: bool = False  # nor have people, and none is in front of another
 
 
 class Stage:
@@ -67,6 +68,9 @@ class Stage:
                 cv2.addWeighted(each, gain, each, 0, (1 - gain) * mean)
                 for each in (canvas.picture, canvas.background)
             )
+        if self._casting.straight_down:
+            self._populate_floor(canvas, person_px, people, movers)
+            return
         cast: list[tuple[float, float, Cutout, Label]] = []
         x, y = dice.uniform(0, width), dice.uniform(0.6 * person_px, height + 0.2 * person_px)
         for _ in range(people if self._stock.rendered or self._stock.people else 0):
@@ -120,16 +124,47 @@ class Stage:
                 cutout, label = self._relit(cutout), Label.PERSON
             cast.append((radius, turn, cutout, label))
         for radius, turn, cutout, label in sorted(cast, key=lambda each: -each[0]):
-            height, width = cutout.alpha.shape
-            left = round(middle * (1 + radius * math.sin(turn)) - width / 2)
-            top = round(middle * (1 - radius * math.cos(turn)) - height / 2)
-            if dice.chance(0.1):  # has gone, and left a ghost
-                blend(canvas.background, cutout, left, top, min(1, dice.uniform(0.4, 2)))
-                continue
-            if dice.chance(0.5):
-                across, down = (round(dice.gauss(0, 0.2 * cutout.size)) for _ in range(2))
-                blend(canvas.picture, shadow_of(cutout, dice), left + across, top + down)
-            self._enter(canvas, cutout, left, top, label)
+            x, y = middle * (1 + radius * math.sin(turn)), middle * (1 - radius * math.cos(turn))
+            self._enter_below(canvas, cutout, x, y, label, shadow_reach=0.2)
+
+    def _populate_floor(self, canvas: Canvas, person_px: float, people: int, movers: int) -> None:
+        """Shoulder to shoulder, on a floor that the exposure may leave black or white."""
+        dice, (height, width) = self._dice, canvas.picture.shape[:2]
+        grey = dice.choices((None, dice.uniform(0, 45), dice.uniform(200, 255)), (5, 3, 2))[0]
+        if grey is not None:
+            gain = dice.uniform(0.1, 0.5)
+            offset = grey - gain * cv2.mean(canvas.background)[0]
+            canvas.picture, canvas.background = (
+                cv2.addWeighted(each, gain, each, 0, offset)
+                for each in (canvas.picture, canvas.background)
+            )
+        x = y = 0.0
+        for index in range(movers + people * bool(self._stock.rendered)):
+            if index and dice.chance(0.55):
+                turn, step = dice.uniform(-math.pi, math.pi), person_px * dice.uniform(0.55, 1.1)
+                x, y = x + step * math.sin(turn), y + step * math.cos(turn)
+            else:
+                x, y = dice.uniform(0, width), dice.uniform(0, height)
+            if index < movers:
+                cutout, label = self._thing(person_px * dice.scale(0.25, 1))
+            else:
+                cutout, label = self._person(person_px * dice.scale(0.8, 1.25)), Label.PERSON
+            if dice.chance(0.3):  # burnt out where light, and black where dark
+                cutout = cutout.relit(dice.scale(1.2, 4), dice.uniform(40, 230))
+            self._enter_below(canvas, cutout, x, y, label, shadow_reach=0.45)
+
+    def _enter_below(
+        self, canvas: Canvas, cutout: Cutout, x: float, y: float, label: Label, shadow_reach: float
+    ) -> None:
+        dice, (height, width) = self._dice, cutout.alpha.shape
+        left, top = round(x - width / 2), round(y - height / 2)
+        if dice.chance(0.1):  # has gone, and left a ghost
+            blend(canvas.background, cutout, left, top, min(1, dice.uniform(0.4, 2)))
+            return
+        if dice.chance(0.5):
+            across, down = (round(dice.gauss(0, shadow_reach * cutout.size)) for _ in range(2))
+            blend(canvas.picture, shadow_of(cutout, dice), left + across, top + down)
+        self._enter(canvas, cutout, left, top, label)
 
     def _enter(self, canvas: Canvas, cutout: Cutout, left: int, top: int, label: Label) -> None:
         dice, kind = self._dice, self._dice.random()
@@ -158,6 +193,8 @@ class Stage:
                 degrees = dice.choice((-90, 90)) + dice.gauss(0, 20)
         else:
             cutout = stock.people.draw(dice)
+        if self._casting.straight_down:
+            degrees = dice.uniform(-180, 180)
         posed = cutout.posed(size_px, degrees, dice.scale(0.85, 1.25), dice.chance(0.5))
         return self._relit(posed)
 
@@ -184,7 +221,7 @@ class Stage:
         dice = self._dice
         if dice.chance(0.5):
             cutout = cutout.relit(dice.uniform(0.35, 1.15), dice.scale(25, 170))
-        if dice.chance(0.12):  # smeared by its own movement
+        if dice.chance(0.4 if self._casting.straight_down else 0.12):  # smeared by its own movement
             smear = max(2, round(cutout.size * dice.uniform(0.02, 0.07))), 1
             if dice.chance(self._casting.turned):  # which is fast, close under a camera
                 smear = dice.choice(((1, 2 * smear[0]), (2 * smear[0], 1)))

@@ -45,7 +45,7 @@ Frames = Iterator[tuple[float, Decoded]]  # with the seconds since the first
     type=click.IntRange(1),
     help="How long to watch a stream. Files are read whole.",
 )
-@click.option("--lens", help="perspective (the default) or fisheye.")
+@click.option("--lens", help="perspective (the default), fisheye or top-down.")
 @click.option("--circle", nargs=3, type=float, metavar="X Y RADIUS", help="As `circle` in YAML.")
 @click.option("--mask", "masks", multiple=True, help="Ignore a polygon: x,y,x,y,... in fractions.")
 @view_options

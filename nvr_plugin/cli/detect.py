@@ -80,7 +80,7 @@ def _open_output(path: Path | None) -> Iterator[TextIO]:
 @click.option("--output", "-o", type=PATH, help="Write the boxes here, not to standard output.")
 @click.option("--format", "format_name", type=click.Choice(list(FORMATS)), default="jsonl")
 @click.option("--annotate", type=PATH, help="Write an MP4 video with the boxes drawn in.")
-@click.option("--lens", help="perspective (the default) or fisheye.")
+@click.option("--lens", help="perspective (the default), fisheye or top-down.")
 @click.option("--min-score", type=float, help="Leave out boxes under this score; 0.5 by default.")
 @click.option("--mask", "masks", multiple=True, help="Ignore a polygon: x,y,x,y,... in fractions.")
 @fps_option

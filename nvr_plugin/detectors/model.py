@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import ClassVar, get_args
 
 from nvr_plugin.detectors.settings import DetectorSettings
 from nvr_plugin.errors import InputError
@@ -18,7 +18,7 @@ from nvr_plugin.vision.scene import Scene
 
 
 class Model(ABC):
-    lenses: ClassVar[tuple[LensName, ...]] = ("perspective", "fisheye")
+    lenses: ClassVar[tuple[LensName, ...]] = get_args(LensName)
     needs_colour: ClassVar[bool] = False
     sees_appearance: ClassVar[bool] = True  # if not, a ghost kept out of the background would stay
     uses_verifier: ClassVar[bool] = False
@@ -33,7 +33,7 @@ class Model(ABC):
     def check_labels(self, settings: DetectorSettings) -> None:
         if lacking := [label for label in settings.objects if label not in self.labels]:
             name = f"model {settings.model}" if settings.model else f"{settings.detector} detector"
-            lens = " under a fisheye" if settings.lens == "fisheye" else ""
+            lens = "" if settings.lens == "perspective" else f" under a {settings.lens} lens"
             raise InputError(
                 f"objects: the {name} cannot give {', '.join(lacking)}{lens}; "
                 f"it gives {', '.join(self.labels)}"

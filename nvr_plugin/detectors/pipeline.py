@@ -26,7 +26,7 @@ from nvr_plugin.vision.boxes import Box, corner_array
 from nvr_plugin.vision.detections import NOTHING, PERSON_SCORE
 from nvr_plugin.vision.frames import Luma, Picture, Size, check_frame
 from nvr_plugin.vision.labels import PERSON, class_ids_of, kinds_of
-from nvr_plugin.vision.lens import Lens, Perspective
+from nvr_plugin.vision.lens import TOP_DOWN_HASTE, Lens, Perspective
 from nvr_plugin.vision.masks import Masks
 from nvr_plugin.vision.orientation import Orientation
 from nvr_plugin.vision.regions import Region, full_sweep
@@ -48,9 +48,12 @@ class Frame(Protocol):
 class Pipeline:
     """Finds the people, and any other objects, in one camera's frames, which it takes in order."""
 
-    def __init__(self, settings: DetectorSettings, model: Model) -> None:
+    def __init__(
+        self, settings: DetectorSettings, model: Model, appearance: Appearance | None = None
+    ) -> None:
         model.check_labels(settings)
         self.settings, self.model, self.needs_colour = settings, model, model.needs_colour
+        self._appearance = appearance or Appearance(model.track_weights)
         self._masks = Masks(settings.masks)
         self._verifier = Verifier(settings.backend, settings.lens) if model.uses_verifier else None
         cv2.setNumThreads(1)  # on pictures this small, a thread pool only spins
@@ -59,8 +62,8 @@ class Pipeline:
     def reset(self) -> None:
         """Forget the background, the tracks and the scale map."""
         kinds, ids = kinds_of(self.settings.objects), Ids()
-        appearance = Appearance(self.model.track_weights)
-        self.trackers = [Tracker(appearance, kind, ids) for kind in kinds]
+        haste = TOP_DOWN_HASTE if self.settings.lens == "top-down" else 1
+        self.trackers = [Tracker(self._appearance, kind, ids, haste) for kind in kinds]
         self._clock, self._scanner = Clock(), Scanner(self.model.limits, kinds)
         self._corrections = (
             Corrections(class_ids_of(self.settings.objects)) if len(kinds) > 1 else None

@@ -118,7 +118,10 @@ class DetectorSettings(BaseModel):
     detector: str = Field(
         "grid", description="Which detector.", json_schema_extra={"enum": [*MODEL_CLASSES]}
     )
-    lens: LensName = Field("perspective", description="`fisheye` is one that looks straight down.")
+    lens: LensName = Field(
+        "perspective",
+        description="Looking straight down: `fisheye` over a room, and `top-down` low over a door.",
+    )
     objects: Objects = Field(["person"], description="What to report.")
     min_score: Fraction = Field(
         0.5, description="The least score reported. Raising it trades misses for false boxes."

@@ -35,7 +35,7 @@ class UnifiedModel(Model):
     planes: ClassVar[int] = 2
 
     def __init__(self, settings: DetectorSettings) -> None:
-        folder = "unified-ceiling" if settings.lens == "fisheye" else "unified"
+        folder = "unified" if settings.lens == "perspective" else "unified-ceiling"
         path = settings.model or SHIPPED_MODELS / folder / self.shipped
         self._network = load_network(path, settings.backend)
         try:

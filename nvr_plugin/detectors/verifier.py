@@ -14,10 +14,11 @@ from nvr_plugin.vision.labels import PERSON, Kind
 from nvr_plugin.vision.lens import LensName
 from nvr_plugin.vision.sampling import smooth_sample
 
-# From above, people look much like pets. As a class of their own, they count only under a fisheye.
+# From above, people look much like pets. As a class of their own, they count only from above.
 CLASSES = ("person", "person from above", "car", "dog", "cat", "animal", "nothing")
 CROP_SIZE, SMALL_CROP_SIZE = (96, 96), (64, 64)
 SHIPPED = SHIPPED_MODELS / "verifier" / "verifier.onnx"
+SHIPPED_TOP_DOWN = SHIPPED_MODELS / "verifier-top-down" / SHIPPED.name
 
 _CONTEXT = 1.2
 _TRUSTED_PX = 48
@@ -31,8 +32,8 @@ class Verifier:
     """Holds no state, so threads may share one."""
 
     def __init__(self, backend: Backend, lens: LensName) -> None:
-        self._people = slice(0, 2 if lens == "fisheye" else 1)
-        self._network = load_network(SHIPPED, backend)
+        self._people = slice(0, 1 if lens == "perspective" else 2)
+        self._network = load_network(SHIPPED_TOP_DOWN if lens == "top-down" else SHIPPED, backend)
 
     def logits(self, picture: Picture, box: Box) -> Floats:
         """One for each of `CLASSES`, for a box in a BGR or grey picture."""

@@ -9,7 +9,7 @@ from nvr_plugin.errors import InputError
 from nvr_plugin.vision.background import Background, small_size
 from nvr_plugin.vision.boxes import Box
 from nvr_plugin.vision.frames import MAX_SIDE, Picture, Pyramid
-from nvr_plugin.vision.lens import Fisheye, Lens, Perspective, find_circle
+from nvr_plugin.vision.lens import Fisheye, Lens, Perspective, TopDown, find_circle
 from nvr_plugin.vision.masks import Masks
 from nvr_plugin.vision.movement import Movement, RecentFrames
 from nvr_plugin.vision.orientation import MOST_SQUEEZED, Orientation
@@ -37,7 +37,8 @@ class View:
         self.orientation, self._settings, self._masks = orientation, settings, masks
         self.background: Background | None = None
         self._small_size = small_size(orientation.size)
-        self.lens: Lens = Perspective(orientation.size[1])
+        plain_lens = TopDown if settings.lens == "top-down" else Perspective
+        self.lens: Lens = plain_lens(orientation.size[1])
         self._recent, self._fitted_brightness = RecentFrames(), -1.0
 
     def observe(

@@ -15,6 +15,7 @@ from pydantic import BaseModel, Field, ValidationError
 from nvr_plugin.errors import InputError
 from nvr_plugin.evaluation.presence import Presence
 from nvr_plugin.video import Frame, VideoFile
+from nvr_plugin.vision.lens import LensName
 from nvr_plugin.vision.orientation import Orientation
 
 _COLUMNS = "frame,id,left,top,width,height,counts"
@@ -44,7 +45,7 @@ class _Description(BaseModel):
 
     fps: float = Field(gt=0, allow_inf_nan=False)
     labels: Literal["authors", "model", "empty", "none"]
-    lens: Literal["perspective", "fisheye", "top-down"] = "perspective"
+    lens: LensName = "perspective"
     scene: str = ""
     label_every: int = Field(default=1, ge=1)
     frames: int | None = Field(default=None, ge=1)
@@ -107,8 +108,7 @@ def read_clip(folder: Path) -> Clip:
     return Clip(
         folder=folder,
         scene=described.scene or folder.name,
-        # Under any lens that looks straight down, heads point away from the centre.
-        lens="fisheye" if described.lens == "top-down" else described.lens,
+        lens=described.lens,
         fps=described.fps,
         labels=described.labels,
         label_every=described.label_every,

@@ -79,7 +79,7 @@ def _group_of(clip: Clip) -> str:
         return "visits"
     if clip.labels == "empty":
         return "empty"
-    return "ceiling" if clip.lens == "fisheye" else "people"
+    return "people" if clip.lens == "perspective" else "ceiling"
 
 
 def score_clips(

@@ -23,7 +23,7 @@ _PRIORITY = {State.STATIONARY: 2.5, State.CONFIRMED: 2.5, State.LOST: 1.5, State
 
 def range_of(track: Track, seconds: float) -> float:
     """How far from where they are expected someone can be after so long."""
-    return track.box.size * (_JITTER + track.kind.pace * seconds)
+    return track.box.size * (_JITTER + track.motion.pace * seconds)
 
 
 def associate(

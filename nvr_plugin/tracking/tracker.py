@@ -71,8 +71,11 @@ class Ids:
 class Tracker:
     """Follows one kind of object."""
 
-    def __init__(self, appearance: Appearance, kind: Kind = PERSON, ids: Ids | None = None) -> None:
-        self.kind, self._ids = kind, ids or Ids()
+    def __init__(
+        self, appearance: Appearance, kind: Kind = PERSON, ids: Ids | None = None, haste: float = 1
+    ) -> None:
+        """With `haste`, the view shows everything move so many times faster for its size."""
+        self.kind, self._ids, self._pace = kind, ids or Ids(), kind.pace * haste
         self.tracks: list[Track] = []
         self.departed: list[int] = []  # the ids of the people who were just seen to leave
         self._appearance, self._scenery = appearance, Scenery()
@@ -149,7 +152,7 @@ class Tracker:
         now, kind = self._now, self.kind
         label = kind.labels[0] if len(kind.labels) == 1 else None
         self.tracks.append(
-            Track(track_id, Motion(box, kind.pace), now, now, box, kind, label=label)
+            Track(track_id, Motion(box, self._pace), now, now, box, kind, label=label)
         )
         return self.tracks[-1]
 

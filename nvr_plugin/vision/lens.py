@@ -10,9 +10,12 @@ import numpy as np
 from nvr_plugin.vision.boxes import Box
 from nvr_plugin.vision.frames import Picture, Size
 
-LensName = Literal["perspective", "fisheye"]
+LensName = Literal["perspective", "fisheye", "top-down"]
 
 TILT_RADIANS = math.pi / 6  # the furthest from upright that a view shows someone standing
+TOP_DOWN_HASTE = (
+    2.5  # from straight above, someone is as large as their shoulders, and not their height
+)
 
 _DARK_RIM_GREY = 24
 _NADIR_RADIUS = 0.12  # nearer to the centre than this, no way is up
@@ -59,6 +62,14 @@ class Perspective:
 
     def upright_views(self, window: Box, person: float) -> list[Box]:
         return [window]
+
+
+@dataclass(frozen=True)
+class TopDown(Perspective):
+    """A plain lens that looks straight down from a low ceiling, and shows heads and shoulders."""
+
+    def anchor(self, box: Box) -> tuple[float, float]:
+        return box.x, box.y
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ REFUSALS = [
     (BOTH | {"detector": "motion"}, "the motion detector cannot give car; it gives person"),
     (
         BOTH | {"detector": "grid", "lens": "fisheye"},
-        "cannot give car under a fisheye; it gives person",
+        "cannot give car under a fisheye lens; it gives person",
     ),
 ]
 

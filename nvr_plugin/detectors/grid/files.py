@@ -15,6 +15,7 @@ from nvr_plugin.vision.lens import LensName
 SHIPPED: dict[LensName, Path] = {
     "perspective": SHIPPED_MODELS / "grid",
     "fisheye": SHIPPED_MODELS / "grid-ceiling",
+    "top-down": SHIPPED_MODELS / "grid-top-down",
 }
 SHIPPED_FOR_OBJECTS = SHIPPED_MODELS / "grid-objects"
 MANIFEST = "model.json"

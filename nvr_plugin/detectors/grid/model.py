@@ -55,6 +55,8 @@ _EFFORTS: dict[LensName, Effort] = {
     "perspective": Effort(LIMITS, 8, -0.9),
     # Wedges overlap, and from above the networks are less sure, so more is left to the judge.
     "fisheye": Effort(replace(LIMITS, budget_px=192_000), 16, -1.4),
+    # People are large, and finer scales would find their heads and feet.
+    "top-down": Effort(replace(LIMITS, fixed=FixedScales(swept_px=6, moving_px=12)), 16, -1.4),
 }
 
 

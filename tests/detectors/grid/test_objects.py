@@ -18,7 +18,7 @@ from tests.staging import Camera, walk
         ({"objects": []}, "needs a label"),
         (
             {"objects": ["car"], "lens": "fisheye"},
-            "cannot give car under a fisheye; it gives person",
+            "cannot give car under a fisheye lens; it gives person",
         ),
         ({"objects": ["dog"], "detector": "motion"}, "motion detector cannot give dog"),
         ({"objects": ["cat"], "model": SHIPPED["perspective"]}, "cannot give cat; it gives person"),

@@ -43,7 +43,7 @@ def test_an_unlabelled_ceiling_clip_is_cut_into_pieces_for_a_teacher(model_expor
     clip = tmp_path / "clips" / "hall"
     clip.mkdir(parents=True)
     shutil.copy(CLIP, clip / "video.mp4")
-    (clip / "clip.json").write_text(json.dumps({"fps": 5, "labels": "none", "lens": "top-down"}))
+    (clip / "clip.json").write_text(json.dumps({"fps": 5, "labels": "none", "lens": "fisheye"}))
     assert model_export("prepare", clip.parent, "-o", tmp_path / "corpus").exit_code == 0
     samples = read_corpus(tmp_path / "corpus")["clips"]
     assert {(each.picture.shape, each.trust) for each in samples} == {((224, 224), "good")}

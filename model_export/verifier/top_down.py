@@ -1,4 +1,4 @@
-"""Training the verifier for cameras that look straight down."""
+"""Training the verifier for a low camera that looks straight down."""
 
 from pathlib import Path
 
