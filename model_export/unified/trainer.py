@@ -54,7 +54,7 @@ def train(corpus: Path, run: Run, purpose: Purpose = Purpose()) -> None:
 
     def losses(planes: Tensor, rows: Tensor) -> dict[str, Tensor]:
         planes, rows = reframed(planes.float(), rows, purpose.from_above)
-        cells, targets = {}, targets_of(rows)
+        cells, targets = dict[str, Tensor](), targets_of(rows)
         for sight, network in networks.items():
             own = planes[:, _PLANES[sight]].contiguous(memory_format=torch.channels_last)
             with mixed_precision():

@@ -24,6 +24,7 @@ from nvr_plugin.vision.sampling import smooth_sample
 
 _LEAST_PX = 18
 _ROUND_SHAPE = 1.3  # straight under a camera, where no way is up
+_TRIES = 10
 _STAGE_SIZE = (128, 128)
 _CLASS_OF: dict[Label, str | None] = {label: label.name.lower() for label in Label}
 _CLASS_OF |= {Label.THING: "nothing", Label.MOVER: None}
@@ -49,8 +50,8 @@ class Subjects:
             label: Shelf([[each for each in group if each.label == label] for group in groups], 0.6)
             for label in Label
         }
-        above = [[e for e in g if e.from_above and e.label == Label.PERSON] for g in groups]
-        self.from_above = Shelf(above, 0.2)  # real ones are few
+        self.from_above = self.boxed[Label.PERSON].only(lambda each: each.from_above)
+        self.views_from_above = self.stock.stills.only(lambda each: each.from_above)
         samples = [sample for group in sets.values() for sample in group]
         self.cutouts = [each for each in samples if each.kind == "cutout" and not len(each.boxes)]
         self.outlined = {
@@ -79,9 +80,9 @@ def _boxed(sample: Sample) -> list[Boxed]:
 class Crops:
     """Each comes with the name of its class, or None if it is only known to be no person."""
 
-    def __init__(self, subjects: Subjects, seed: int, from_above: bool = False) -> None:
-        self._subjects, self._dice, self._from_above = subjects, (dice := Dice(seed)), from_above
-        self._stage = Stage(subjects.stock, dice, Casting(turned=from_above / 2))
+    def __init__(self, subjects: Subjects, seed: int, top_down: bool = False) -> None:
+        self._subjects, self._dice, self._top_down = subjects, (dice := Dice(seed)), top_down
+        self._stage = Stage(subjects.stock, dice, Casting(turned=top_down / 2))
         boxed = subjects.boxed
         shares = {
             Label.PERSON: 36, Label.CAR: 7, Label.DOG: 6.5, Label.CAT: 4.5, Label.ANIMAL: 4,
@@ -97,8 +98,9 @@ class Crops:
             (self._pasted_person, 11 * bool(subjects.cutouts)),
             (self._pasted_animal, 12 * any(subjects.outlined.values())),
             (self._pasted_lookalike, 12),
-            (lambda: subjects.from_above.draw(dice), 20 * from_above * bool(subjects.from_above)),
-            (self._pasted_from_above, 25 * from_above * bool(subjects.stock.overhead)),
+            (lambda: subjects.from_above.draw(dice), 20 * top_down * bool(subjects.from_above)),
+            (self._beside_people, 12 * top_down * bool(subjects.views_from_above)),
+            (self._pasted_from_above, 25 * top_down * bool(subjects.stock.overhead)),
         ]
         self._makers, self._weights = zip(*makers, strict=True)
 
@@ -108,7 +110,7 @@ class Crops:
         if dice.chance(0.22):
             picture, box = self._cut_off(picture, box)
         window = window_on(self._misplaced(box))
-        is_round = self._from_above and box.height < _ROUND_SHAPE * box.width
+        is_round = self._top_down and box.height < _ROUND_SHAPE * box.width
         if (label in _ANIMALS and dice.chance(0.25)) or (is_round and dice.chance(0.7)):
             window = window._replace(angle=dice.uniform(-math.pi, math.pi))
         side = round(min(CROP_SIZE[0], dice.scale(30, 300), max(30, window.size * 2)))
@@ -119,7 +121,7 @@ class Crops:
         is_whole = box.height > 2 * box.width or label not in (Label.PERSON, Label.THING)
         if is_whole and dice.chance(0.12):
             crop = np.ascontiguousarray(np.rot90(crop, dice.choice((1, 3))))
-        if self._from_above and dice.chance(0.25):  # close under a camera, all moves fast
+        if self._top_down and dice.chance(0.25):  # close under a camera, all moves fast
             smear = max(2, round(side * dice.uniform(0.03, 0.12)))
             crop = cv2.blur(crop, dice.choice(((smear, 1), (1, smear))))
         crop = cv2.resize(self._filmed(crop), CROP_SIZE)
@@ -185,6 +187,17 @@ class Crops:
             dice.uniform(0, width), dice.uniform(0, height), tall * dice.scale(0.3, 1.5), tall
         )
         return Boxed(picture, box.clipped((width, height)), Label.MOVER)
+
+    def _beside_people(self) -> Boxed:
+        """Real pictures from above are so few that their floor would pass for a person."""
+        dice, sample = self._dice, self._subjects.views_from_above.draw(self._dice)
+        height, width = sample.picture.shape[:2]
+        for _ in range(_TRIES):
+            size = (height * dice.uniform(0.1, 0.35) for _ in range(2))
+            box = Box(dice.uniform(0, width), dice.uniform(0, height), *size)
+            if is_clear_of_people(box := box.clipped((width, height)), sample):
+                return Boxed(sample.picture, box, Label.THING)
+        return self._anywhere()
 
     def _pasted_person(self) -> Boxed:
         dice, stock = self._dice, self._subjects.stock

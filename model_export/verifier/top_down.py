@@ -9,4 +9,4 @@ export = trainer.export
 
 
 def train(corpus: Path, run: Run) -> None:
-    trainer.train(corpus, run, from_above=True)
+    trainer.train(corpus, run, top_down=True)

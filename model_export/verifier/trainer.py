@@ -38,9 +38,11 @@ _UNKNOWN_IS_NOTHING = 0.3  # most unlabelled things are, though a few are cars o
 _SAMPLES = "samples.npy"  # crops that set the 8-bit ranges at export
 
 
-def train(corpus: Path, run: Run, from_above: bool = False) -> None:
-    sets = turned_upright(read_corpus(corpus, colour=True))
-    new_crops = partial(Crops, Subjects(sets, _mistakes(sets)), from_above=from_above)
+def train(corpus: Path, run: Run, top_down: bool = False) -> None:
+    sets = read_corpus(corpus, colour=True)
+    if not top_down:
+        sets = turned_upright(sets)
+    new_crops = partial(Crops, Subjects(sets, _mistakes(sets)), top_down=top_down)
     run.folder.mkdir(parents=True, exist_ok=True)
     samples = next(_batches(new_crops, 512, run.seed))[0]
     with replacing(run.folder / _SAMPLES) as draft, draft.open("wb") as file:

@@ -3,6 +3,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
+from benchmarks.service.doors import DOORS, crossings
 from benchmarks.service.lines import counted, labelled
 from nvr_plugin.evaluation.clips import read_clip
 from nvr_plugin.service.journal import Journal
@@ -74,6 +75,11 @@ def test_someone_who_was_hidden_by_a_companion_has_crossed_with_them(pace, expec
 def test_real_crossings_are_within_a_twentieth_of_the_labelled_ones(footage):
     clip = read_clip(footage / "val" / "pets09-s2l1")
     assert counted(clip, "grid", 1).total() == pytest.approx(labelled(clip).total(), rel=0.05)
+
+
+def test_crossings_under_a_door_camera_that_no_model_saw(footage):
+    labelled_total = sum(DOORS["topdown-doorway"][1:])
+    assert sum(crossings(footage, "topdown-doorway")) == pytest.approx(labelled_total, rel=0.15)
 
 
 def test_a_line_that_is_moved_over_someone_counts_nothing():

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from nvr_plugin.detectors.grid.files import SHIPPED, SHIPPED_FOR_OBJECTS, read_calibration
 from nvr_plugin.detectors.grid.networks import GridNetworks
 from nvr_plugin.detectors.grid.scoring import (
+    LEAST_SCORE,
     Evidence,
     Guess,
     evidence,
@@ -49,14 +50,16 @@ class Effort(NamedTuple):
     limits: ScanLimits
     least_judged: int  # the cap on judged proposals a frame, which rises with the hints
     least_logit: float  # of a proposal; lowering it finds few more people, for much more judging
+    least_score: float = LEAST_SCORE  # of a box that the tracker gets
 
 
 _EFFORTS: dict[LensName, Effort] = {
     "perspective": Effort(LIMITS, 8, -0.9),
     # Wedges overlap, and from above the networks are less sure, so more is left to the judge.
     "fisheye": Effort(replace(LIMITS, budget_px=192_000), 16, -1.4),
-    # People are large, and finer scales would find their heads and feet.
-    "top-down": Effort(replace(LIMITS, fixed=FixedScales(swept_px=6, moving_px=12)), 16, -1.4),
+    # People are large, and finer scales would find their heads and feet. They are fast too, so
+    # the track of a faint box ahead of someone would take them from their own.
+    "top-down": Effort(replace(LIMITS, fixed=FixedScales(swept_px=6, moving_px=12)), 16, -1.4, 0.4),
 }
 
 
@@ -76,9 +79,8 @@ class GridModel(Model):
         guesses, table = self.candidates(scene, regions, hints)
         if not guesses:
             return NOTHING
-        return one_an_object(
-            guesses, [sum(map(mul, row, self.box_weights)) for row in table], hints
-        )
+        odds = [sum(map(mul, row, self.box_weights)) for row in table]
+        return one_an_object(guesses, odds, hints, self._effort.least_score)
 
     def candidates(
         self, scene: Scene, regions: Sequence[Region], hints: Sequence[Box]

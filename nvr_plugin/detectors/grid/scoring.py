@@ -16,10 +16,9 @@ from nvr_plugin.vision.odds import chance_of, log_odds
 SAME_PROPOSAL_IOU, SAME_PERSON_IOU = 0.5, 0.45
 PART_SHARE = 0.8  # a box with so much of it inside another is a part of the same person
 SMALL_PX = 48
+LEAST_SCORE = 0.03
 USUAL_FOREGROUND = 0.55  # as a root; a picture without a background is taken to have this
 
-_LEAST_SCORE = 0.03
-_LEAST_ODDS = log_odds(_LEAST_SCORE)
 _HINT_ODDS = 3.0
 _HIDDEN_IOU, _HIDDEN_CHANCE = 0.65, 0.14
 
@@ -61,13 +60,14 @@ def likely_verdict(finder: float) -> float:
 
 
 def one_an_object(
-    guesses: Sequence[Guess], odds: Sequence[float], hints: Sequence[Box]
+    guesses: Sequence[Guess], odds: Sequence[float], hints: Sequence[Box], least_score: float
 ) -> Detections:
     """NMS that keeps, with a low score, a box that may be someone half hidden behind another.
 
     Of rival boxes, one that fits a hint is preferred, though its score stays what it is.
     """
-    likely = [each for each in zip(odds, guesses, strict=True) if each[0] > _LEAST_ODDS]
+    least_odds = log_odds(least_score)
+    likely = [each for each in zip(odds, guesses, strict=True) if each[0] > least_odds]
     if len(likely) > 1:
         likely.sort(key=lambda each: -each[0] - _HINT_ODDS * best_overlap(each[1].box, hints))
     plain: list[Guess] = []
@@ -79,7 +79,7 @@ def one_an_object(
             distinct.append(guess.box)
         if not any(_are_one(guess, other) for other in plain):
             plain.append(guess)
-        elif not is_distinct or (score := score * _HIDDEN_CHANCE) <= _LEAST_SCORE:
+        elif not is_distinct or (score := score * _HIDDEN_CHANCE) <= least_score:
             continue
         rows.append(Detection(guess.box, score))
         classes.append(guess.class_id)

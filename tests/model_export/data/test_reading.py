@@ -50,6 +50,16 @@ def test_an_unlabelled_ceiling_clip_is_cut_into_pieces_for_a_teacher(model_expor
     assert all(len(each.of(Label.IGNORE)) for each in samples)
 
 
+def test_a_piece_of_a_still_keeps_the_regions_to_ignore():
+    masks = cv2.rectangle(np.zeros((400, 400), np.uint8), (180, 60, 40, 60), 1, cv2.FILLED)
+    boxes = np.array([[180, 60, 220, 120, Label.PERSON], [230, 70, 260, 110, Label.IGNORE]], "f")
+    still = Sample("still", masks * 200, boxes, masks=masks, from_above=True)
+    ((piece,),) = turned_upright({"door": [still]}).values()
+    zoom = 224 / 180
+    expected = 112 + zoom * np.array([[30, -20, 60, 20]])
+    assert piece.of(Label.IGNORE) == pytest.approx(expected, abs=0.5)
+
+
 def test_pixels_in_a_yolo_file_are_refused_by_name(model_export, data_sets, tmp_path):
     folder = shutil.copytree(data_sets / "yolo", tmp_path / "yolo")
     (folder / "labels/a.txt").write_text("0 160 100 26 80")

@@ -143,8 +143,9 @@ def test_more_classes_leave_the_person_s_outputs_as_they_were(stock):
     assert dog < 0 <= min(person, car, cat)
 
 
-def test_the_ceiling_trainer_starts_from_a_model(model_export, run, tmp_path):
-    options = "--detector", "grid-ceiling", "--start", SHIPPED["fisheye"], "--workers", 0
+@pytest.mark.parametrize("kind", ["grid-ceiling", "grid-top-down"])
+def test_the_ceiling_trainer_starts_from_a_model(model_export, run, tmp_path, kind):
+    options = "--detector", kind, "--start", SHIPPED["fisheye"], "--workers", 0
     result = model_export("train", run / "corpus", "-o", tmp_path, "--minutes", 0.001, *options)
     assert result.exit_code == 0, result.output
     grid = read_run(tmp_path)

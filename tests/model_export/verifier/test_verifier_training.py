@@ -5,9 +5,12 @@ import numpy as np
 import pytest
 import torch
 
+from model_export.data.corpus import Label, Sample, labelled
 from model_export.training import load_weights
 from model_export.verifier import trainer
+from model_export.verifier.crops import Crops, Subjects
 from model_export.verifier.factorising import factorise, square_convolutions
+from model_export.verifier.mining import is_clear_of_people
 from model_export.verifier.network import VerifierNetwork, even_out, read_exported
 from nvr_plugin.detectors.networks import load_network
 from nvr_plugin.detectors.verifier import CLASSES, CROP_SIZE, SHIPPED, Verifier, as_input
@@ -36,6 +39,15 @@ def test_it_trains_and_its_export_is_the_trained_network(
     assert load_network(target, "onnxruntime")(crop) == pytest.approx(
         expected, abs=0.1 * float(np.ptp(expected))
     )
+
+
+def test_from_straight_above_the_floor_beside_people_is_shown_as_nothing():
+    picture = cv2.rectangle(np.full((200, 200, 3), 40, "B"), (20, 20, 50, 50), (255,) * 3, -1)
+    still = Sample("still", picture, labelled([(20, 20, 70, 70)], Label.PERSON), from_above=True)
+    subjects = Subjects({"door": [still], "places": [Sample("still", picture[80:, 80:] * 3)]}, [])
+    floors = [Crops(subjects, seed, top_down=True)._beside_people() for seed in range(20)]
+    assert all(each.picture is picture and each.label == Label.THING for each in floors)
+    assert all(is_clear_of_people(each.box, still) for each in floors)
 
 
 def test_the_shipped_file_is_read_back_to_train_on():
