@@ -10,6 +10,7 @@ from model_export.synthesis.camera import develop, difference_of, disturb
 from model_export.synthesis.canvas import Canvas
 from model_export.synthesis.dice import Dice
 from model_export.synthesis.staging import Casting, Stage
+from model_export.synthesis.staging_from_above import StageFromAbove
 from model_export.synthesis.stock import Stock
 from model_export.synthesis.views import cut_off, set_in_motion, surround, view, window_on
 from nvr_plugin.errors import InputError
@@ -51,7 +52,8 @@ class Scenes:
         mix: Mix = Mix(),
     ) -> None:
         self._stock, self._dice, self._size, self._person_px = stock, Dice(seed), size, person_px
-        self._stage, self._mix = Stage(stock, self._dice, mix.casting), mix
+        stage = StageFromAbove if mix.casting.straight_down else Stage
+        self._stage, self._mix = stage(stock, self._dice, mix.casting), mix
         if not (stock.clips or stock.stills or stock.rendered):
             raise InputError("the training data has no labelled people")
         self._makers = self._clip, self._still, self._staged, self._nobody, self._object

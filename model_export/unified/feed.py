@@ -11,7 +11,8 @@ from model_export.synthesis.canvas import Canvas
 from model_export.synthesis.company import bring_together, turned
 from model_export.synthesis.dice import Dice
 from model_export.synthesis.scenes import Mix, Scenes, TrainingScene
-from model_export.synthesis.staging import Casting, Stage
+from model_export.synthesis.staging import Casting
+from model_export.synthesis.staging_from_above import StageFromAbove
 from model_export.synthesis.stock import Stock
 from model_export.synthesis.views import set_in_motion, view
 from nvr_plugin.detectors.unified import SIDE_PX, filled_rectangles
@@ -39,7 +40,7 @@ def from_the_side(stock: Stock, dice: Dice) -> Iterator[TrainingScene]:
 def from_above(stock: Stock, dice: Dice) -> Iterator[TrainingScene]:
     """Whole pictures from above, and staged ones if there are cut-outs."""
     scenes = Scenes(stock, dice.getrandbits(32), _SQUARE, mix=_ABOVE_MIX)
-    stage = Stage(stock, dice, Casting(cutouts=0.3, turned=1))
+    stage = StageFromAbove(stock, dice, Casting(cutouts=0.3, turned=1))
     clips, stills = (each.only(lambda s: s.from_above) for each in (stock.clips, stock.stills))
     shares = 0.2 * bool(clips), 0.1 * bool(stills), 0.7 * bool(stock.overhead)
     if not any(shares):
@@ -65,7 +66,7 @@ def from_above(stock: Stock, dice: Dice) -> Iterator[TrainingScene]:
 def one_room(stock: Stock, dice: Dice) -> Iterator[TrainingScene]:
     """Nothing but clips from above: their people in company, and their room rearranged."""
     scenes = Scenes(stock, dice.getrandbits(32), _SQUARE, mix=_ABOVE_MIX)
-    stage = Stage(stock, dice, Casting(turned=1))
+    stage = StageFromAbove(stock, dice, Casting(turned=1))
     clips = stock.clips.only(lambda s: s.from_above and len(s.of(Label.PERSON)) > 0)
     if not (clips and stock.places):
         raise InputError("this needs clips with `from_above: true`, and frames of them with nobody")

@@ -14,7 +14,7 @@ from nvr_plugin.vision.labels import PERSON, Kind
 from nvr_plugin.vision.lens import LensName
 from nvr_plugin.vision.sampling import smooth_sample
 
-# From above, people look much like pets. As a class of their own, they count only from above.
+# From above, people look much like pets. As a class of their own, they count in no side view.
 CLASSES = ("person", "person from above", "car", "dog", "cat", "animal", "nothing")
 CROP_SIZE, SMALL_CROP_SIZE = (96, 96), (64, 64)
 SHIPPED = SHIPPED_MODELS / "verifier" / "verifier.onnx"

@@ -13,9 +13,8 @@ from nvr_plugin.vision.frames import Picture, Size
 LensName = Literal["perspective", "fisheye", "top-down"]
 
 TILT_RADIANS = math.pi / 6  # the furthest from upright that a view shows someone standing
-TOP_DOWN_HASTE = (
-    2.5  # from straight above, someone is as large as their shoulders, and not their height
-)
+# From straight above someone is as large as their shoulders, so they are faster for their size.
+TOP_DOWN_HASTE = 2.5
 
 _DARK_RIM_GREY = 24
 _NADIR_RADIUS = 0.12  # nearer to the centre than this, no way is up
