@@ -69,5 +69,5 @@ def test_a_pattern_that_fits_nothing_is_refused(folder):
 
 def test_every_clip_of_the_footage_can_be_read(footage):
     clips = {clip.name: clip for part in ("train", "val") for clip in find_clips(footage / part)}
-    assert clips["topdown-doorway"].lens == "fisheye"
+    assert clips["topdown-doorway"].lens == "top-down"
     assert all(clip.read_labels() for clip in clips.values() if clip.labels != "none")
