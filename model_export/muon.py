@@ -11,7 +11,10 @@ _ADAM_STEP = 0.2  # the root mean square of AdamW's, so that both take one learn
 
 
 class Muon(torch.optim.Optimizer):
-    """Momentum, with each layer's step made orthogonal."""
+    """Momentum, with each layer's step made orthogonal.
+
+    It uses up its weights' gradients, so an optimizer that steps after it leaves them alone.
+    """
 
     def __init__(self, weights: Sequence[nn.Parameter], weight_decay: float) -> None:
         super().__init__(weights, {"lr": 0.0, "weight_decay": weight_decay})
@@ -26,6 +29,7 @@ class Muon(torch.optim.Optimizer):
             rate = group["lr"] * _ADAM_STEP * max(step.shape) ** 0.5
             weight.mul_(1 - group["lr"] * group["weight_decay"])
             weight.sub_(step.reshape(weight.shape), alpha=rate)
+            weight.grad = None
 
 
 def _orthogonal(matrix: Tensor) -> Tensor:

@@ -90,8 +90,8 @@ def fit(
     model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     for norm in (each for each in model.modules() if isinstance(each, nn.BatchNorm2d)):
         norm.train(not fixed_norms)
-    optimizer = _optimizer(model, orthogonal)
-    optimizers = [optimizer, Muon(orthogonal, _WEIGHT_DECAY)] if orthogonal else [optimizer]
+    optimizer = _optimizer(model)
+    optimizers = [Muon(orthogonal, _WEIGHT_DECAY), optimizer] if orthogonal else [optimizer]
     seconds, steps = 0.0, 0
     if (run.folder / CHECKPOINT).exists():
         load_weights(model, run.folder)
@@ -185,8 +185,8 @@ def _echoed(
                     yield random.choice(recent)
 
 
-def _optimizer(model: nn.Module, but: Sequence[nn.Parameter]) -> torch.optim.Optimizer:
-    own = [each for each in model.parameters() if not any(each is other for other in but)]
+def _optimizer(model: nn.Module) -> torch.optim.Optimizer:
+    own = list(model.parameters())
     groups = [
         {"params": [each for each in own if each.ndim > 1], "weight_decay": _WEIGHT_DECAY},
         {"params": [each for each in own if each.ndim <= 1], "weight_decay": 0.0},

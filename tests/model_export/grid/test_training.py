@@ -39,7 +39,7 @@ def test_training_resumes(model_export, run):
     model_export("train", run / "corpus", "-o", run, "--minutes", minutes, "--workers", 0)
     after = read_checkpoint(run)
     assert after["steps"] > before["steps"]
-    assert after["optimizer"]["state"][0]["step"] == after["steps"]
+    assert {int(each["step"]) for each in after["optimizer"]["state"].values()} == {after["steps"]}
 
 
 def test_a_damaged_checkpoint_is_named(model_export, tmp_path):
